@@ -1,0 +1,1 @@
+"""The agent: starts the program, drains the probe and serves viewers. Internal."""

@@ -1,0 +1,1 @@
+"""A remote profiler for unmodified OpenGL programs."""

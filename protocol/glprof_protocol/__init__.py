@@ -1,0 +1,1 @@
+"""What agent and recorder agree on: messages, tables and keys. Internal."""

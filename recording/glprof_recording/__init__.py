@@ -1,0 +1,1 @@
+"""The recorder, the recording file and the queries on it. Internal."""

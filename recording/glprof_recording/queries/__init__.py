@@ -1,0 +1,1 @@
+"""Questions about a selection of frames, one module a subject."""
