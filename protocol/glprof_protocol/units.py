@@ -1,0 +1,35 @@
+"""Figures as people read them: three significant digits and a unit."""
+
+from collections.abc import Sequence
+
+ABSENT = "–"
+
+
+def duration(ns: float | None) -> str:
+    return _scaled(ns, 1000, (" ns", " µs", " ms", " s"))
+
+
+def size(size_bytes: float | None) -> str:
+    return _scaled(size_bytes, 1024, (" B", " KiB", " MiB", " GiB", " TiB"))
+
+
+def quantity(value: float | None) -> str:
+    return _scaled(value, 1000, ("", " k", " M", " G", " T"))
+
+
+def percent(fraction: float | None) -> str:
+    return ABSENT if fraction is None or fraction != fraction else f"{100 * fraction:.1f}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _scaled(value: float | None, step: int, units: Sequence[str]) -> str:
+    if value is None or value != value:
+        return ABSENT
+    scale = 0
+    while abs(value) >= 999.5 and scale < len(units) - 1:
+        value, scale = value / step, scale + 1
+    whole = abs(value) >= 99.95 or (scale == 0 and value == int(value))
+    return f"{value:,.{0 if whole else 1 if abs(value) >= 9.995 else 2}f}{units[scale]}"
