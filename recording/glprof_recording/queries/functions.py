@@ -1,0 +1,85 @@
+"""Time and count by GL function."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from glprof_protocol import tables
+from glprof_protocol.errors import GlprofError
+from glprof_protocol.tables import Rows
+from glprof_recording.reader import Reader
+from glprof_recording.selection import Selection
+from glprof_recording.spans import Spans
+
+_PARTS_BEFORE_SUMMING = 64
+
+
+@dataclass(frozen=True)
+class FunctionTotal:
+    function: int
+    name: str
+    kind: str
+    count: int
+    total_ns: int
+    min_ns: int
+    mean_ns: int
+    max_ns: int
+
+
+def function_totals(selection: Selection) -> list[FunctionTotal]:
+    """Costliest first."""
+    names, kinds = function_names(selection.reader), function_kinds(selection.reader)
+    rows = summed_totals(selection, ["function"])[["function", "count", "total_ns", "min_ns", "max_ns"]]
+    found = [
+        FunctionTotal(
+            function, names[function], kinds[function], count, total_ns, min_ns, round(total_ns / count), max_ns
+        )
+        for function, count, total_ns, min_ns, max_ns in rows.tolist()
+        if count > 0
+    ]
+    return sorted(found, key=lambda total: (-total.total_ns, total.name))
+
+
+def summed_totals(selection: Selection, key: Sequence[str], spans: Spans | None = None) -> Rows:
+    """One TOTALS row for each value of `key`, in memory that does not grow with the range."""
+    parts: list[Rows] = []
+    for rows in selection.scan("totals", spans, summed=True):
+        parts.append(rows)
+        if len(parts) == _PARTS_BEFORE_SUMMING:
+            parts = [tables.combine_totals(tables.concatenate(parts, tables.TOTALS), key)]
+    return tables.combine_totals(tables.concatenate(parts, tables.TOTALS), key)
+
+
+def function_counts(selection: Selection, spans: Spans | None = None) -> Rows:
+    """The number of calls, indexed by function."""
+    totals = summed_totals(selection, ["function"], spans)
+    counts = np.zeros(tables.MAX_FUNCTIONS, np.int64)
+    counts[totals["function"]] = totals["count"]
+    return counts
+
+
+def function_names(reader: Reader) -> list[str]:
+    """Indexed by the `function` column, whatever its value."""
+    return _padded(reader.header.function_names, "unknown")
+
+
+def function_kinds(reader: Reader) -> list[str]:
+    return _padded(reader.header.function_kinds, "other")
+
+
+def find_function(reader: Reader, name: str) -> int:
+    names = reader.header.function_names
+    typed = name.strip().removesuffix("()")
+    if typed in names:
+        return names.index(typed)
+    by_lower_case = {known.lower(): function for function, known in enumerate(names)}
+    if typed.lower() in by_lower_case:
+        return by_lower_case[typed.lower()]
+    hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(typed[:100], names, 1))
+    raise GlprofError(f"{name!r} is not a GL, GLX or EGL function.{hint}")
+
+
+def _padded(values: list[str], filler: str) -> list[str]:
+    return values + [filler] * (tables.MAX_FUNCTIONS - len(values))

@@ -1,0 +1,41 @@
+"""What a recording lacks, and whatever else its reader must be told."""
+
+from glprof_protocol import notes, tables, units
+from glprof_protocol.tables import Lost, Rows
+from glprof_recording.selection import Selection, frame_counts, label
+
+_LOSS_SENTENCES = {
+    Lost.CALLS: "{} calls came faster than they could be stored, and cannot be listed singly.",
+    Lost.TOTALS: "{} calls are missing from the totals too.",
+    Lost.FRAMES: "{} frames were lost, and are not numbered.",
+    Lost.NOTES: "{} names or descriptions were lost.",
+}
+
+
+def losses(selection: Selection) -> Rows:
+    """The LOSSES rows that touch the selection."""
+    rows = selection.reader.rows("losses", selection.process)
+    return rows[selection.spans.overlap(rows["start_ns"], rows["start_ns"] + rows["duration_ns"])]
+
+
+def lost_counts(selection: Selection) -> dict[Lost, int]:
+    rows = losses(selection)
+    return {what: int(rows["count"][rows["what"] == what].sum()) for what in Lost}
+
+
+def warnings(selection: Selection, *, live: bool = False) -> list[str]:
+    reader = selection.reader
+    sentences = [note.text for note in reader.notes(notes.Caveat) if note.process in (0, selection.process)]
+    sentences += [_LOSS_SENTENCES[what].format(f"{count:,}") for what, count in lost_counts(selection).items() if count]
+    if selection.is_sliced:
+        sentences.append(
+            f"The program ended no frame, so these are time slices of {units.duration(tables.SLICE_NS)}, not frames. "
+            "To get frames, name a function that ends one, as in --frame-end glFinish."
+        )
+    if others := [note for note in reader.notes(notes.Process) if note.process != selection.process]:
+        drawing = [label(note) for note in others if frame_counts(reader, note.process)]
+        example = f", among them {', '.join(drawing[:3])}" if drawing else ""
+        sentences.append(f"Other processes used GL too ({len(others)}{example}). These figures leave them out.")
+    if not live and not reader.notes(notes.End):
+        sentences.append("The recording was cut short: its last moments are missing.")
+    return list(dict.fromkeys(sentences))

@@ -1,0 +1,197 @@
+"""Watches an agent and records from it, on a thread of its own."""
+
+import queue
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+
+from glprof_protocol import messages, notes
+from glprof_protocol.address import Address, PrivateAddress
+from glprof_protocol.errors import GlprofError
+from glprof_protocol.keys import Key
+from glprof_recording.link import Event, Link, WrongVersion
+from glprof_recording.preview import Preview
+from glprof_recording.take import Take, TakeState
+
+_RETRY_S = 1.5
+# An agent that starts or ends during a handshake looks like a refusal, but not twice running.
+_REFUSALS_TO_BELIEVE = 2
+
+
+class Phase(Enum):
+    CONNECTING = auto()  # No agent has answered yet.
+    WRONG_KEY = auto()
+    WRONG_VERSION = auto()
+    CONNECTED = auto()
+    LINK_LOST = auto()
+    ENDED = auto()  # The program has ended, and its agent has gone.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    phase: Phase = Phase.CONNECTING
+    problem: str | None = None  # A sentence on why there is no connection, where more is known than the phase says.
+    status: messages.Status | None = None  # The agent's latest.
+    preview_path: Path | None = None  # A recording of the live frames. Changes when that starts over.
+    take: TakeState | None = None  # The latest recording that this session started.
+
+
+class Session:
+    """Keeps trying to connect until it is closed. Its methods return at once; `snapshot` shows what came of them."""
+
+    def __init__(self, address: Address | PrivateAddress, key: Key, preview_folder: Path | None = None) -> None:
+        """With `preview_folder`, live frames are written to a recording in it."""
+        self.address = address
+        self.snapshot = Snapshot()
+        self._link = Link(address, key)
+        self._preview = Preview(preview_folder) if preview_folder else None
+        self._take: Take | None = None
+        self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._closing = False
+        self._heard_s = self._retried_s = self._acked_s = float("-inf")
+        self._refusals = 0
+        self._thread = threading.Thread(target=self._run, name="glprof session", daemon=True)
+        self._thread.start()
+
+    def start(self, path: Path, request: notes.Request) -> None:
+        """Records into `path`, which must not exist, as soon as there is a connection."""
+        take = Take(secrets.token_hex(16), path, request)
+        self._orders.put(lambda: self._begin(take))
+
+    def stop(self) -> None:
+        self._orders.put(self._ask_to_stop)
+
+    def close(self) -> None:
+        """A recording under way keeps what has arrived."""
+        self._closing = True
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            while not self._closing:
+                self._step()
+        finally:
+            self._finish_take("The recording was cut short.")
+            self._link.send(messages.Bye())
+            self._link.close()
+            if self._preview:
+                self._preview.close()
+
+    def _step(self) -> None:
+        try:
+            while not self._orders.empty():
+                self._orders.get()()
+            self._keep_connected()
+            for received in self._link.receive(0.02):
+                self._handle(received)
+        except WrongVersion as error:
+            self._update(phase=Phase.WRONG_VERSION, problem=str(error))
+        except GlprofError as error:
+            self._update(problem=str(error))
+        self._store()
+
+    def _keep_connected(self) -> None:
+        now_s = time.monotonic()
+        silent = now_s - self._heard_s > messages.SILENCE_S
+        if self.snapshot.phase is Phase.CONNECTED and silent:
+            self._lose_link()
+        # ZeroMQ reconnects by itself, but not after a failed handshake, and only ever to the same address.
+        waited_s = now_s - self._retried_s
+        if silent and waited_s > (_RETRY_S if self.snapshot.status is None else 4 * messages.SILENCE_S):
+            self._retried_s = now_s
+            self._link.reconnect()
+
+    def _handle(self, received: Event | messages.FromAgent) -> None:
+        if not isinstance(received, Event):
+            self._heard_s = self._retried_s = time.monotonic()
+        match received:
+            case Event.CONNECTED:
+                self._refusals, self._retried_s = 0, time.monotonic()
+                self._link.send(messages.Hello(watch=self._preview is not None))
+            case Event.DISCONNECTED if self.snapshot.phase is Phase.CONNECTED:
+                self._lose_link()
+            case Event.KEY_REFUSED:
+                self._refusals += 1
+                if self._refusals >= _REFUSALS_TO_BELIEVE:
+                    self._update(
+                        phase=Phase.WRONG_KEY,
+                        problem=f"The agent at {self.address} refused the key. `glprof key` on its host prints the "
+                        "right one.",
+                    )
+            case messages.Status():
+                self._take_status(received)
+            case messages.Live() if self._preview:
+                self._preview.add(received)
+                self._update(preview_path=self._preview.path)
+            case messages.Batch() if self._take and not self._take.accept(received):
+                self._link.send(messages.Hello(watch=self._preview is not None))
+            case messages.Refusal() if self._take and self._take.name == received.take:
+                self._finish_take(received.reason)
+
+    def _take_status(self, status: messages.Status) -> None:
+        take = self._take
+        if take and take.agent not in (None, status.agent):
+            self._finish_take("The agent was restarted. The recording keeps what had arrived.")
+        elif take:
+            take.agent = status.agent
+            # Repeated until the agent shows that it heard, since the link may have dropped them.
+            if not take.has_begun:
+                self._link.send(messages.Start(take.name, take.request))
+            elif status.take != take.name and not take.is_whole:
+                self._finish_take(
+                    "The agent gave this recording up while the link was down. It keeps what had arrived."
+                )
+            if take.state.stopping:
+                self._link.send(messages.Stop(take.name))
+        self._update(phase=Phase.CONNECTED, problem=None, status=status)
+
+    def _lose_link(self) -> None:
+        status = self.snapshot.status
+        ended = status is not None and status.program == "ended" and (self._take is None or self._take.is_whole)
+        self._update(phase=Phase.ENDED if ended else Phase.LINK_LOST)
+
+    def _begin(self, take: Take) -> None:
+        self._finish_take("Another recording was started.")
+        self._take = take
+        self._update(take=take.state)
+        if self.snapshot.phase is Phase.CONNECTED and self.snapshot.status:
+            self._take_status(self.snapshot.status)
+
+    def _ask_to_stop(self) -> None:
+        if self._take is None:
+            return
+        self._take.state = replace(self._take.state, stopping=True)
+        if self.snapshot.phase is Phase.CONNECTED:
+            self._link.send(messages.Stop(self._take.name))
+        else:
+            self._finish_take("The agent was out of reach. The recording keeps what had arrived.")
+
+    def _store(self) -> None:
+        """Writes what has arrived and acknowledges it, which is also the heartbeat."""
+        take = self._take
+        try:
+            wrote = take is not None and take.flush()
+        except GlprofError as error:
+            self._finish_take(str(error))
+            return
+        if wrote or time.monotonic() - self._acked_s > messages.HEARTBEAT_S:
+            self._acked_s = time.monotonic()
+            self._link.send(messages.Ack(take.name, take.stored_batches) if take else messages.Ack())
+        if take and take.is_whole:
+            self._finish_take(None)
+        elif take:
+            self._update(take=take.state)
+
+    def _finish_take(self, error: str | None) -> None:
+        take, self._take = self._take, None
+        if take:
+            self._update(take=take.finish(error))
+            if error:
+                self._link.send(messages.Stop(take.name, discard=True))
+
+    def _update(self, **changes: object) -> None:
+        self.snapshot = replace(self.snapshot, **changes)  # type: ignore[arg-type]
