@@ -1,0 +1,52 @@
+# Every target installs what it needs first: system packages, then a virtual environment.
+BIN := .venv/bin
+PROBE_SOURCES := $(shell find agent/probe -type f -not -name '*.pyc')
+
+.PHONY: demo test test-real lint bench screenshots build wheel clean
+
+demo: build
+	scripts/install-packages viewer
+	scripts/demo
+
+test: build
+	scripts/install-packages viewer test
+	$(BIN)/pytest -m "not real"
+
+test-real: build
+	scripts/install-packages viewer test real
+	$(BIN)/pytest -m real
+
+lint: build
+	scripts/install-packages cross
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	scripts/check-probe
+
+bench: build
+	scripts/install-packages viewer test real
+	$(BIN)/python -m benchmarks
+
+screenshots: build
+	scripts/install-packages viewer test
+	$(BIN)/python scripts/screenshots.py
+
+wheel: build
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+build: .venv/built
+
+.venv/tools: pyproject.toml
+	scripts/install-packages build
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet "pip>=25.1"
+	$(BIN)/pip install --quiet --group dev
+	touch $@
+
+.venv/built: .venv/tools $(PROBE_SOURCES)
+	$(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=build/editable --editable ".[viewer]"
+	touch $@
+
+clean:
+	rm -rf .venv build dist
