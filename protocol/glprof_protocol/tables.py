@@ -25,6 +25,7 @@ class Lost(IntEnum):
     NOTES = 3
 
 
+# Every row is a multiple of 8 bytes long, as numpy is slow on columns that are not aligned.
 _INTERVAL = [("start_ns", "i8"), ("duration_ns", "i8")]
 _SCOPE = [("thread", "u4"), ("context", "u4"), ("zone", "u4")]
 
@@ -38,15 +39,15 @@ FRAMES = np.dtype(
         ("cpu_ns", "i8"),
         ("voluntary_switches", "i4"),
         ("involuntary_switches", "i4"),
-        ("flags", "u4"),
+        ("flags", "i8"),
     ]
 )
-CALLS = np.dtype([*_INTERVAL, ("function", "u2"), *_SCOPE])
+CALLS = np.dtype([*_INTERVAL, ("function", "u4"), *_SCOPE])
 # The calls of one function, in one scope and one frame. `start_ns` is a time in that frame.
 TOTALS = np.dtype(
     [
         ("start_ns", "i8"),
-        ("function", "u2"),
+        ("function", "u4"),
         *_SCOPE,
         ("count", "i8"),
         ("total_ns", "i8"),
@@ -55,7 +56,7 @@ TOTALS = np.dtype(
     ]
 )
 TOTALS_KEY = ("function", "thread", "context", "zone")
-LOSSES = np.dtype([*_INTERVAL, ("what", "u1"), ("count", "i8")])
+LOSSES = np.dtype([*_INTERVAL, ("what", "i8"), ("count", "i8")])
 
 DTYPES: dict[str, np.dtype[Any]] = {"frames": FRAMES, "calls": CALLS, "totals": TOTALS, "losses": LOSSES}
 

@@ -37,7 +37,7 @@ class CallList:
         if not len(self.selection.spans.clipped(start_ns, end_ns).starts_ns):
             return np.empty(0, LISTED_CALLS)
         calls = self._everything.rows("calls", Spans.between(start_ns, end_ns))
-        functions = np.ascontiguousarray(calls["function"])
+        functions = calls["function"].astype(np.uint16)  # Which numpy sorts in linear time.
         counts = np.bincount(functions, minlength=tables.MAX_FUNCTIONS)
         first_nths = self._counted_before(start_ns) + 1
         nths = np.empty(len(calls), np.int64)

@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.18)
+project(glprof_probe C ASM)
+
+option(GLPROF_WERROR "Treat warnings as errors" OFF)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+
+# The wrappers come in several files, so that they compile in parallel.
+set(generated functions.h functions.c wrappers_0.c wrappers_1.c wrappers_2.c wrappers_hooked.c)
+file(GLOB_RECURSE generator CONFIGURE_DEPENDS generator/*.py generator/*.toml generator/*.j2)
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS ${generator})
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.c src/*.S)
+add_library(glprof SHARED ${sources} ${generated})
+set_target_properties(glprof PROPERTIES
+  C_STANDARD 11
+  C_VISIBILITY_PRESET hidden
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_include_directories(glprof PRIVATE src ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(glprof PRIVATE _GNU_SOURCE)
+# The stack protector would add to every recorded call, and a wrapper holds no buffer.
+set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
+target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow $<$<BOOL:${GLPROF_WERROR}>:-Werror>)
+# Symbolic: the address of a wrapper must be ours, even where the program defines a function of that name.
+# Nodelete: the program may hold pointers to wrappers for as long as it lives.
+target_link_options(glprof PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,-z,now,-z,defs,-z,nodelete)
+target_link_libraries(glprof PRIVATE ${CMAKE_DL_LIBS} pthread)
+
+install(TARGETS glprof LIBRARY DESTINATION glprof_agent)

@@ -1,0 +1,81 @@
+"""Writes the probe's wrappers and its table of functions into the folder given."""
+
+import re
+import sys
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from registry import Command, read_commands, read_constants
+
+HERE = Path(__file__).parent
+PLAIN_FILES = 3
+_VENDOR_SUFFIX = "(ARB|EXT|KHR|OES|NV|AMD|ATI|APPLE|ANGLE|IMG|QCOM|MESA|OVR|SGIS?|SGIX|IBM|INTEL|NOK|OML)?"
+
+
+@dataclass(frozen=True)
+class Function:
+    command: Command
+    kind: str
+    before: list[str]
+    after: list[str]
+    flags: list[str]
+
+
+def describe(command: Command, kinds: dict[str, str], hooks: list[dict[str, Any]]) -> Function:
+    kind = next(kind for kind, pattern in kinds.items() if _matches(pattern, command.name))
+    matched = [hook for hook in hooks if _matches(hook["functions"], command.name)]
+
+    def statements(when: str) -> list[str]:
+        return [_with_arguments(hook[when], command) for hook in matched if when in hook]
+
+    flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in hook.get("flags", [])})
+    return Function(command, kind, statements("before"), statements("after"), flags)
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return re.fullmatch(f"(?:{pattern}){_VENDOR_SUFFIX}", name, re.VERBOSE) is not None
+
+
+def _with_arguments(statement: str, command: Command) -> str:
+    """Turns {a|b|0} into the first of those that is a parameter or a constant."""
+
+    def choose(match: re.Match[str]) -> str:
+        for option in match[1].split("|"):
+            if option in command.parameters or not option[0].islower():
+                return option
+        raise SystemExit(f"{command.name} has no parameter {match[0]}")
+
+    return re.sub(r"\{([\w|-]+)\}", choose, statement)
+
+
+def main(folder: Path) -> None:
+    kinds = tomllib.loads((HERE / "kinds.toml").read_text())
+    hooks = [hook for path in sorted(HERE.glob("hooks/*.toml")) for hook in tomllib.loads(path.read_text())["hook"]]
+    functions = [describe(command, kinds, hooks) for command in read_commands()]
+    for hook in hooks:
+        if not any(_matches(hook["functions"], function.command.name) for function in functions):
+            raise SystemExit(f"No function matches {hook['functions']}")
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+
+    def write(name: str, template: str, **values: object) -> None:
+        (folder / name).write_text(templates.get_template(f"{template}.j2").render(values))
+
+    write("functions.h", "functions.h", functions=functions, kinds=kinds, constants=read_constants())
+    write("functions.c", "functions.c", functions=functions)
+    hooked = [function for function in functions if function.before or function.after]
+    plain = [function for function in functions if not (function.before or function.after)]
+    write("wrappers_hooked.c", "wrappers.c", functions=hooked, hooked=True)
+    for number in range(PLAIN_FILES):
+        write(f"wrappers_{number}.c", "wrappers.c", functions=plain[number::PLAIN_FILES], hooked=False)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

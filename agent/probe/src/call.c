@@ -1,0 +1,159 @@
+#include "call.h"
+
+#include "frame.h"
+#include "lookup.h"
+#include "totals.h"
+
+_Static_assert((int)FUNCTION_COUNT <= (int)MAX_FUNCTIONS, "raise MAX_FUNCTIONS, here and in the protocol");
+
+/* The slow path is taken once in this many calls, to read the agent's `tail` and heartbeat. */
+enum { CALLS_BETWEEN_CHECKS = 4096 };
+
+void *_Atomic call_bypasses[FUNCTION_COUNT];
+
+/* For each function, the real one while its calls need a record and nothing else. */
+static void *_Atomic plain_routes[FUNCTION_COUNT];
+
+void call_forget_routes(void)
+{
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        RELEASE(call_bypasses[function], NULL);
+        RELEASE(plain_routes[function], NULL);
+    }
+}
+
+static void set_route(void *_Atomic *routes, const struct call *call, uint32_t generation)
+{
+    routes[call->function] = call->real;
+    /* Another thread may have changed the session, and cleared the routes, just before that store. */
+    if (session.generation != generation)
+        routes[call->function] = NULL;
+}
+
+static NOINLINE bool enter_slowly(struct call *call)
+{
+    const struct function_info *info = &function_table[call->function];
+    uint32_t generation = session.generation;
+    struct thread *thread = current_thread;
+    call->real = lookup_real(call->function);
+    call->thread = NULL;
+    call->is_plain = false;
+    /* A call from deeper in the stack comes from the driver or an overlay. One from higher up shows that the last
+     * call never returned, as when an X error handler jumps out of it. */
+    if (thread && (uintptr_t)call < thread->inside)
+        return false;
+
+    /* Until a frame has ended, nothing else would notice Record or Stop. */
+    bool polls = info->flags & FUNCTION_POLLS || (info->kind == KIND_DRAW && !frame_has_ended());
+    if (polls && session_open())
+        frame_poll_if_stalled(clock_ticks());
+    if (!(thread = thread_get())) {
+        set_route(call_bypasses, call, generation);
+        return false;
+    }
+
+    int frame_end = session.settings.frame_end_function;
+    call->ends_frame = frame_end < 0 ? info->flags & FUNCTION_ENDS_FRAME : frame_end == call->function;
+    if (!call->ends_frame && thread->gather)
+        set_route(plain_routes, call, generation);
+    else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
+        set_route(call_bypasses, call, generation);
+    call->surface = 0;
+    call->thread = thread;
+    thread->inside = (uintptr_t)call;
+    return true;
+}
+
+static inline bool enter(struct call *call, enum function function)
+{
+    struct thread *thread = current_thread;
+    void *real = LOAD(plain_routes[function]);
+    call->function = function;
+    if (LIKELY(real && thread && !thread->inside && thread->generation == LOAD(session.generation))) {
+        call->real = real;
+        call->thread = thread;
+        call->is_plain = true;
+        thread->inside = (uintptr_t)call;
+        return true;
+    }
+    bool is_own;
+    KEEPING_ERRNO(is_own = enter_slowly(call));
+    return is_own;
+}
+
+static inline void store(struct thread *thread, uint64_t start, uint64_t duration, uint16_t function)
+{
+    struct ring *ring = thread->ring;
+    uint64_t head = thread->head;
+    ring->calls[head % CALL_SLOTS] = (struct call_record){start, duration << 16 | function};
+    RELEASE(ring->call_queue.head, thread->head = head + 1);
+}
+
+/* Once a call has found the queue full, the rest of that frame goes to the totals too: the calls that can be listed
+ * then have no holes between them. */
+static bool store_slowly(struct thread *thread, const struct call *call)
+{
+    if (!thread->ring || totals_are_open(thread))
+        return false;
+    uint64_t room = ACQUIRE(thread->ring->call_queue.tail) + CALL_SLOTS - thread->head;
+    if (room < 2 || room > CALL_SLOTS)
+        return false;
+    thread->limit = thread->head + (room < CALLS_BETWEEN_CHECKS ? room : CALLS_BETWEEN_CHECKS);
+    if (!thread->scope_is_stored)
+        store(thread, thread->id | (uint64_t)thread->zone << 32, thread_context_id(thread), SCOPE_RECORD);
+    thread->scope_is_stored = true;
+    store(thread, call->start, call->end - call->start, call->function);
+    return true;
+}
+
+static NOINLINE void leave_slowly(struct call *call)
+{
+    struct thread *thread = call->thread;
+    bool ends_frame = !call->is_plain && call->ends_frame;
+    /* A coarse counter could put the swap at the very end of its frame, which is the next one's start. */
+    while (ends_frame && call->end == call->start)
+        call_stop(call);
+    if (thread->gather & GATHER_CALLS && !store_slowly(thread, call)) {
+        thread->limit = 0;
+        totals_add(thread, call, MARK_OVERFLOW);
+    }
+    if (ends_frame)
+        frame_end(call);
+    else if (thread->gather)
+        frame_poll_if_stalled(call->end);
+    thread->inside = 0;
+}
+
+static inline void leave(struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (LIKELY(call->is_plain && thread->head < thread->limit)) {
+        store(thread, call->start, call->end - call->start, call->function);
+        thread->inside = 0;
+    } else if (thread) {
+        KEEPING_ERRNO(leave_slowly(call));
+    }
+}
+
+bool call_enter(struct call *call, enum function function)
+{
+    return enter(call, function);
+}
+
+void call_leave(struct call *call)
+{
+    leave(call);
+}
+
+void *call_begin(struct call *call, enum function function)
+{
+    enter(call, function);
+    call_start(call);
+    return call->real;
+}
+
+void call_end(struct call *call)
+{
+    call_stop(call);
+    leave(call);
+}

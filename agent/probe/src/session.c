@@ -1,0 +1,222 @@
+#include "session.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "call.h"
+#include "clock.h"
+#include "context.h"
+#include "frame.h"
+#include "note.h"
+
+enum { HEARTBEAT_PATIENCE_S = 1 };
+
+static const struct settings idle = {.frame_end_function = -1};
+
+struct session session = {.generation = 1, .settings = {.frame_end_function = -1}};
+pthread_mutex_t session_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The agent's descriptor under /proc, and the name of the file that it must lead to. */
+static char agent_path[64], file_name[64];
+static atomic_bool tried_to_open;
+static _Atomic uint64_t next_liveness_check;
+
+static void set_address(const char *address)
+{
+    if (!address || sscanf(address, "%63s %63s", agent_path, file_name) != 2)
+        agent_path[0] = 0;
+}
+
+/* Read at load as well as at first use, because a program may clear its environment in between. */
+__attribute__((constructor)) static void read_environment(void)
+{
+    if (!agent_path[0])
+        KEEPING_ERRNO(set_address(getenv("GLPROF_AGENT")));
+}
+
+/* The name is checked, since the agent's pid may have passed to another process. */
+static bool agent_lives(void)
+{
+    char target[128] = "";
+    return agent_path[0] && readlink(agent_path, target, sizeof target - 1) > 0 && strstr(target, file_name);
+}
+
+/* Keeps no descriptor: the program may close them all. */
+static void *map_shared(size_t offset, size_t size_bytes)
+{
+    int file = agent_lives() ? open(agent_path, O_RDWR | O_CLOEXEC) : -1;
+    if (file < 0)
+        return NULL;
+    void *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
+    close(file);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size_bytes, MADV_DONTDUMP);
+    return memory;
+}
+
+static int claim(_Atomic uint32_t *slots, int count, uint32_t owner)
+{
+    for (int slot = 0; slot < count; slot++) {
+        uint32_t free_slot = 0;
+        if (atomic_compare_exchange_strong(&slots[slot], &free_slot, owner))
+            return slot;
+    }
+    return -1;
+}
+
+static void announce_process(void)
+{
+    static char command[32768];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, command, sizeof command);
+    if (file >= 0)
+        close(file);
+
+    struct note note = note_begin("process", 0);
+    note_integer(&note, "pid", getpid());
+    note_text(&note, "name", program_invocation_short_name, -1);
+    note_texts(&note, "command", command, length < 0 ? 0 : (size_t)length);
+    note_end(&note);
+}
+
+void session_changed(void)
+{
+    session.generation++;
+    call_forget_routes();
+}
+
+static void apply_settings(struct arena *arena, uint64_t now)
+{
+    struct process *process = session.process;
+    uint32_t epoch;
+    struct settings settings;
+    do {
+        epoch = ACQUIRE(arena->epoch);
+        settings = arena->settings[epoch % 2];
+        atomic_thread_fence(memory_order_acquire);
+    } while (epoch != LOAD(arena->epoch));
+    if (epoch == session.epoch)
+        return;
+
+    if (session.settings.recording) {
+        process->ended = now;
+        RELEASE(process->ended_epoch, session.epoch);
+    }
+    if (settings.recording) {
+        process->began = now;
+        RELEASE(process->began_epoch, epoch);
+    }
+    session.epoch = epoch;
+    session.settings = settings;
+    session_changed();
+}
+
+static void unbind(void)
+{
+    session.arena = NULL;
+    session.process = NULL;
+    session.epoch = 0;
+    session.settings = idle;
+    session_changed();
+}
+
+/* The child has the parent's mappings, and must never write to them. It joins by itself if it ever uses GL. */
+static void after_fork_in_child(void)
+{
+    session_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    note_after_fork();
+    thread_after_fork();
+    context_forget_all();
+    unbind();
+    tried_to_open = false;
+}
+
+static bool bind_to_agent(void)
+{
+    struct arena *arena = map_shared(0, sizeof *arena);
+    if (!arena)
+        return false;
+    int slot = arena->layout_bytes == LAYOUT_BYTES ? claim(arena->process_pids, MAX_PROCESSES, (uint32_t)getpid()) : -1;
+    struct process *process = slot < 0 ? NULL : map_shared(PROCESS_OFFSET(slot), sizeof *process);
+    if (!process) {
+        arena->processes_turned_away++;
+        munmap(arena, sizeof *arena);
+        return false;
+    }
+    if (session.binding++ == 0)
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+    clock_uses_counter = arena->use_counter;
+    session.process_slot = (uint32_t)slot;
+    session.process = process;
+    announce_process();
+    uint64_t now = clock_ticks();
+    frame_forget_all(now, arena->ticks_per_second);
+    apply_settings(arena, now);
+    session.arena = arena;
+    session_changed();
+    return true;
+}
+
+bool session_open(void)
+{
+    if (!ACQUIRE(tried_to_open)) {
+        pthread_mutex_lock(&session_lock);
+        if (!tried_to_open) {
+            read_environment();
+            bind_to_agent();
+            tried_to_open = true;
+        }
+        pthread_mutex_unlock(&session_lock);
+    }
+    return session.binding != 0;
+}
+
+/* For a probe loaded into a process that is already running. `address` is what GLPROF_AGENT would hold.
+ * Returns 0, EBUSY if another agent has the process, or ENOENT. */
+EXPORT int glprof_probe_bind(const char *address)
+{
+    int status = EBUSY;
+    pthread_mutex_lock(&session_lock);
+    if (!session.arena || !agent_lives()) {
+        unbind();
+        set_address(address);
+        status = bind_to_agent() ? 0 : ENOENT;
+        tried_to_open = true;
+    }
+    pthread_mutex_unlock(&session_lock);
+    return status;
+}
+
+void session_poll(uint64_t now)
+{
+    struct arena *arena = ACQUIRE(session.arena);
+    if (!arena)
+        return;
+    uint64_t patience = HEARTBEAT_PATIENCE_S * arena->ticks_per_second;
+    bool overdue = now > LOAD(arena->heartbeat) + patience && now > LOAD(next_liveness_check);
+    if (!overdue && LOAD(arena->epoch) == LOAD(session.epoch))
+        return;
+
+    pthread_mutex_lock(&session_lock);
+    if (arena == session.arena) {
+        next_liveness_check = overdue ? now + patience : 0;
+        /* An agent that is only stopped, as by Ctrl-Z, will want what happened meanwhile. */
+        if (overdue && !agent_lives())
+            unbind();
+        else
+            apply_settings(arena, now);
+    }
+    pthread_mutex_unlock(&session_lock);
+}
+
+struct ring *session_claim_ring(void)
+{
+    struct arena *arena = session.arena;
+    int slot = arena ? claim(arena->ring_owners, MAX_RINGS, session.process_slot + 1) : -1;
+    return slot < 0 ? NULL : map_shared(RING_OFFSET(slot), sizeof(struct ring));
+}

@@ -1,0 +1,36 @@
+/* This process's tie to an agent, and what the agent has asked for. */
+#pragma once
+
+#include <pthread.h>
+
+#include "shared.h"
+
+struct session {
+    /* Changes whenever threads must look at the rest again. */
+    _Atomic uint32_t generation;
+    /* Counts the agents that this process has had. What was told to an earlier one must be told again. */
+    _Atomic uint32_t binding;
+    /* Null without an agent. Never unmapped, since any thread may be using them. */
+    struct arena *_Atomic arena;
+    struct process *_Atomic process;
+    uint32_t process_slot;
+    _Atomic uint32_t epoch;
+    struct settings settings;
+};
+
+INTERNAL struct session session;
+
+/* Guards `session` and the probe's process-wide tables. Never held across a call into GL or the loader. */
+INTERNAL pthread_mutex_t session_lock;
+
+/* Joins the agent named in the environment, at the first GL call. True if there is, or once was, an agent. */
+bool session_open(void);
+
+/* Takes up the agent's latest settings as of `now`, or goes idle if the agent has died. */
+void session_poll(uint64_t now);
+
+/* Null if none is left, or the shared file is out of reach. */
+struct ring *session_claim_ring(void);
+
+/* Makes every thread leave the fast paths and look at the session again. */
+void session_changed(void);
