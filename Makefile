@@ -45,7 +45,7 @@ build: .venv/built
 	touch $@
 
 .venv/built: .venv/tools $(PROBE_SOURCES)
-	$(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=build/editable --editable ".[viewer]"
+	$(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=build/editable --editable ".[viewer,parquet]"
 	touch $@
 
 clean:

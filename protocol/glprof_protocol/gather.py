@@ -7,9 +7,17 @@ from glprof_protocol.errors import GlprofError
 
 # In the order of the probe's GATHER_ bits.
 DESCRIPTIONS = {
-    "calls": "Every GL, GLX and EGL call, with its thread, start and duration",
+    "calls": "Every GL, GLX and EGL call, with its thread, start and duration; zones; per-frame counters",
+    "totals": "Count, total, minimum and maximum of each function in each frame, without the single calls",
+    "gpu": "GPU time of each frame and pass",
+    "draws": "GPU time and program of each draw, dispatch, clear and blit; shader source",
+    "pixels": "Samples passed and pipeline statistics of each draw",
+    "memory": "Texture and buffer bytes, uploaded and held",
+    "stacks": "The call stack of each slow call",
+    "sched": "When each GL thread was off the CPU",
+    "thumbnails": "A small picture of the frame, a few times a second",
 }
-DEFAULT = ("calls",)
+DEFAULT = ("calls", "gpu")
 NOTHING_MORE = "frames"
 
 

@@ -59,6 +59,13 @@ class Reader:
                 self._notes[note_type] = newest_id, known
             return [note for note in known.values() if process in (None, note.process)]
 
+    def note(self, note_type: type[N], process: int, note_id: int) -> N | None:
+        """The latest note on one thing, read afresh: for pictures and the like, which are too many to keep."""
+        query = "SELECT CAST(body AS BLOB) FROM notes WHERE kind = ? AND process = ? AND subject = ? ORDER BY id DESC"
+        found = self._select(f"{query} LIMIT 1", notes.kind_of(note_type), process, note_id)
+        with schema.explained(self.path):
+            return packing.unpack(found[0][0], note_type) if found else None
+
     @property
     def header(self) -> "notes.Header":
         if not (headers := self.notes(notes.Header)):

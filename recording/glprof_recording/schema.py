@@ -18,8 +18,11 @@ PRAGMA page_size = 8192;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 BEGIN;
-CREATE TABLE notes (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, body BLOB NOT NULL);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, process INTEGER NOT NULL, subject INTEGER NOT NULL, body BLOB NOT NULL
+);
 CREATE INDEX notes_by_kind ON notes (kind);
+CREATE INDEX notes_by_subject ON notes (kind, process, subject);
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, process INTEGER NOT NULL,
     first_ns INTEGER NOT NULL, last_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, row_count INTEGER NOT NULL,

@@ -48,8 +48,8 @@ class Writer:
         """One transaction."""
         with schema.explained(self.path), self._db:
             self._db.executemany(
-                "INSERT INTO notes (kind, body) VALUES (?, ?)",
-                [(notes.kind_of(type(note)), packing.pack(note)) for note in new_notes],
+                "INSERT INTO notes (kind, process, subject, body) VALUES (?, ?, ?, ?)",
+                [(notes.kind_of(type(note)), note.process, note.id, packing.pack(note)) for note in new_notes],
             )
             for chunk in chunks:
                 self._insert(chunk, level=0, first_child=0)

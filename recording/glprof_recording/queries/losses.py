@@ -9,6 +9,8 @@ _LOSS_SENTENCES = {
     Lost.TOTALS: "{} calls are missing from the totals too.",
     Lost.FRAMES: "{} frames were lost, and are not numbered.",
     Lost.NOTES: "{} names or descriptions were lost.",
+    Lost.GPU_TIMINGS: "{} GPU timings were impossible, or never came back, and were dropped.",
+    Lost.MARKS: "{} records of zones, counters, stacks or the like were lost.",
 }
 
 

@@ -1,0 +1,3 @@
+from glprof.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""What every test gets: an X server, a scratch home, and the small C programs under tests/programs/."""
+
+import os
+import subprocess
+from functools import cache
+
+import pytest
+
+from tests import support
+
+
+def pytest_configure(config):
+    """Before Qt is loaded, which reads the environment once."""
+    server, display = support.start_xvfb()
+    config.add_cleanup(lambda: (server.terminate(), server.wait()))
+    os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", SDL_AUDIODRIVER="dummy")
+    for name in ("WAYLAND_DISPLAY", "GLPROF_KEY"):
+        os.environ.pop(name, None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A skip fails, unless its reason starts with "expected:", which is for what this host's kernel or CPU lacks."""
+    report = yield
+    if report.skipped and "expected:" not in str(report.longrepr):
+        report.outcome = "failed"
+        report.longrepr = f"Unexpected skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    return home
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("gpu/scene", *flags) compiles tests/programs/gpu/scene.c, once, and gives the program's path."""
+
+    @cache
+    def build(name, *flags):
+        return support.compile_program(name, tmp_path_factory.mktemp("program"), *flags)
+
+    return build
+
+
+@pytest.fixture
+def spawn():
+    """Like subprocess.Popen, in text mode. Whatever still runs when the test ends is killed, with its children."""
+    started = []
+
+    def spawn(command, **options):
+        started.append(subprocess.Popen(list(map(str, command)), **{"text": True, "start_new_session": True} | options))
+        return started[-1]
+
+    yield spawn
+    for process in started:
+        support.kill_tree(process)

@@ -1,0 +1,89 @@
+"""Runs glprof and the test programs as a user would. The benchmarks use this too."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+PROGRAMS = ROOT / "tests" / "programs"
+GLPROF = [sys.executable, "-m", "glprof"]
+PATIENCE_S = 90
+
+
+def start_xvfb(size="1600x1000"):
+    """The server's process, and the value for DISPLAY."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", f"{size}x24"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    return server, f":{int(server.stdout.readline())}"
+
+
+def compile_program(name, folder, *flags):
+    """Only the libraries that a program uses are linked. `flags` with a -l replace the usual ones."""
+    output = folder / Path(name).name
+    libraries = [] if any(flag.startswith("-l") for flag in flags) else ["-lEGL", "-lGL", "-lX11"]
+    options = ["-O1", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", f"-I{ROOT / 'agent/probe/include'}"]
+    source = PROGRAMS / f"{name}.c"
+    subprocess.run(["gcc", *options, source, "-o", output, "-Wl,--as-needed", *flags, *libraries, "-lm"], check=True)
+    return output
+
+
+def glprof(*arguments, status=0, env=None, **options):
+    """Runs glprof to its end, and checks its exit status unless that is None. `env` adds to the environment."""
+    options = {"capture_output": True, "errors": "replace", "timeout": PATIENCE_S} | options
+    done = subprocess.run([*GLPROF, *map(str, arguments)], env=os.environ | (env or {}), **options)
+    assert status in (None, done.returncode), f"exit status {done.returncode}\n{done.stderr}"
+    assert "Traceback" not in (done.stderr or ""), done.stderr
+    return done
+
+
+def record(path, command, *options, **run_options):
+    glprof("record", "-o", path, "--force", *options, "--", *command, **run_options)
+    return path
+
+
+def report(path, *options):
+    return json.loads(glprof("report", path, "--json", *options).stdout)
+
+
+def calls(path, *options):
+    return json.loads(glprof("calls", path, "--json", *options).stdout)
+
+
+def counts(path, *options):
+    """How often each function was called."""
+    return {function["name"]: function["count"] for function in report(path, *options)["functions"]}
+
+
+def start_agent(spawn, command, *options, listen="127.0.0.1:0", prefix=(), **popen_options):
+    """`glprof run` on a free port: its process, and the HOST:PORT that it printed."""
+    arguments = [*prefix, *GLPROF, "run", "--listen", listen, *options, "--", *command]
+    agent = spawn(arguments, stderr=subprocess.PIPE, **popen_options)
+    line = agent.stderr.readline()
+    found = re.search(r"listening on (\S+:\d+)", line)
+    assert found, line
+    return agent, found[1]
+
+
+def wait_until(condition, timeout_s=30):
+    deadline_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline_s, "It never happened."
+        time.sleep(0.01)
+    return value
+
+
+def kill_tree(process):
+    if process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+        process.kill()
+    process.wait()
