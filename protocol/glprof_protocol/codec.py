@@ -71,7 +71,7 @@ def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
 
 def decode(chunk: Chunk) -> Rows:
     dtype = dtype_of(chunk.table)
-    data = packing.unpack(chunk.data, _Data)
+    data: _Data = packing.unpack(chunk.data, _Data)
     planes = _decompress(data.planes, chunk.rows * sum(column.width_bytes for column in data.columns))
     rows = np.zeros(chunk.rows, dtype)
     names = dtype.names or ()
@@ -79,7 +79,7 @@ def decode(chunk: Chunk) -> Rows:
     for column in data.columns:
         if column.name not in names:
             raise DamagedData(f"The {chunk.table} table has no column {column.name[:40]!r}.")
-        values = np.int64(column.base)
+        values: Any = np.int64(column.base)
         for plane in range(column.width_bytes):
             values = values + (planes[at : at + chunk.rows].astype(np.int64) << 8 * plane)
             at += chunk.rows

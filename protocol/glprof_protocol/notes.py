@@ -116,7 +116,7 @@ class Program(Note, frozen=True, kw_only=True):
     kind: Literal["program", "pipeline", "fixed-function"]
     name: Count  # Its GL name.
     label: str = ""
-    shaders: list[Shader] = []  # noqa: RUF012  Empty where the source cannot be had, as from a binary.
+    shaders: list[Shader] = []  # Empty where the source cannot be had, as from a binary.
 
 
 class Label(Note, frozen=True, kw_only=True):
@@ -142,7 +142,7 @@ class Stack(Note, frozen=True, kw_only=True):
     """Both run from the GL call's caller outwards."""
 
     native: list[Place]
-    python: list[Place] = []  # noqa: RUF012
+    python: list[Place] = []
 
 
 class Picture(Note, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ import numpy as np
 
 from glprof_protocol import codec, notes, packing, tables
 from glprof_protocol.errors import DamagedData, GlprofError
+from glprof_protocol.notes import Header
 from glprof_protocol.tables import Rows
 from glprof_recording import schema
 from glprof_recording.spans import ALL_TIME, Spans
@@ -54,7 +55,7 @@ class Reader:
             if read_id < newest_id:
                 query = "SELECT CAST(body AS BLOB) FROM notes WHERE kind = ? AND id > ? AND id <= ? ORDER BY id"
                 for (body,) in self._select(query, notes.kind_of(note_type), read_id, newest_id):
-                    note = packing.unpack(body, note_type)
+                    note: N = packing.unpack(body, note_type)
                     known[note.process, note.id] = note
                 self._notes[note_type] = newest_id, known
             return [note for note in known.values() if process in (None, note.process)]
@@ -67,8 +68,8 @@ class Reader:
             return packing.unpack(found[0][0], note_type) if found else None
 
     @property
-    def header(self) -> "notes.Header":
-        if not (headers := self.notes(notes.Header)):
+    def header(self) -> Header:
+        if not (headers := self.notes(Header)):
             raise GlprofError(f"{self.path} is empty: it was cut off before anything was recorded.")
         return headers[0]
 
