@@ -1,0 +1,34 @@
+import json
+
+from glprof.cli import _choosing, _terminal
+from glprof_recording.report import Report, as_json, build_report
+from glprof_recording.report_sections import report_sections
+
+
+def report(
+    file: _choosing.File,
+    frames: _choosing.Frames = None,
+    process: _choosing.Process = None,
+    surface: _choosing.Surface = None,
+    thread: _choosing.Thread = None,
+    context: _choosing.Context = None,
+    wants_json: _choosing.Json = False,
+) -> None:
+    """Say where a recording's time went, and why its slow frames were slow."""
+    selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    found = build_report(selection)
+    if wants_json:
+        print(json.dumps(as_json(found), indent=2))
+    else:
+        _print_tables(found)
+
+
+def _print_tables(found: Report) -> None:
+    console = _terminal.open_console()
+    for section in report_sections(found):
+        console.print(section.title, style="bold")
+        if section.rows:
+            _terminal.print_table(console, section.columns, section.rows)
+        for sentence in section.sentences:
+            console.print(_terminal.printable(sentence))
+        console.print()
