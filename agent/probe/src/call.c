@@ -22,6 +22,11 @@ void call_forget_routes(void)
     }
 }
 
+void call_route_plainly(enum function function, void *real)
+{
+    plain_routes[function] = real;
+}
+
 static void set_route(void *_Atomic *routes, const struct call *call, uint32_t generation)
 {
     routes[call->function] = call->real;

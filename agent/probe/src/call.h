@@ -45,3 +45,6 @@ static inline void call_stop(struct call *call)
 
 /* Sends the next call of every function through the slow path, which chooses its route again. */
 void call_forget_routes(void);
+
+/* Until then, sends the calls of a function down the fast path, to `real`. */
+void call_route_plainly(enum function function, void *real);

@@ -107,6 +107,12 @@ static void poll_agent(const struct boundary *now, bool between_frames)
     pthread_mutex_unlock(&session_lock);
 }
 
+/* Long before would mean that the counter was reset, as by a suspend. */
+static bool is_shortly_before(uint64_t ticks, uint64_t other)
+{
+    return other - ticks < frame_boundaries.ticks_per_second;
+}
+
 void frame_end(const struct call *call)
 {
     struct thread *thread = call->thread;
@@ -122,9 +128,9 @@ void frame_end(const struct call *call)
     struct boundary then = surface->last;
     uint32_t surface_id = surface->id;
     /* Two threads may get here in the other order than they ended their frames. */
-    if (now.ticks > then.ticks)
+    if (!is_shortly_before(now.ticks, then.ticks))
         surface->last = now;
-    if (now.ticks > latest.ticks)
+    if (!is_shortly_before(now.ticks, latest.ticks))
         frame_boundaries.latest = (latest = now).ticks;
     bool is_first = frame_boundaries.count++ == 0;
     if (is_first)

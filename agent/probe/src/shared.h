@@ -15,15 +15,24 @@ enum {
     CALL_SLOTS = 1 << 22,
     MARK_SLOTS = 1 << 18,
     FRAME_SLOTS = 1 << 16,
+    MAX_ZONE_DEPTH = 256,
     NOTE_BYTES = 1 << 23,
     PAGE_ALIGNMENT = 1 << 16, /* The largest page size that aarch64 uses. */
 };
 
 enum gather {
     GATHER_CALLS = 1 << 0,
+    GATHER_TOTALS = 1 << 1,
+    GATHER_GPU = 1 << 2,
+    GATHER_DRAWS = 1 << 3,
+    GATHER_PIXELS = 1 << 4,
+    GATHER_MEMORY = 1 << 5,
+    GATHER_STACKS = 1 << 6,
+    GATHER_SCHED = 1 << 7,
+    GATHER_THUMBNAILS = 1 << 8,
 };
 
-enum lost { LOST_CALLS, LOST_TOTALS, LOST_FRAMES, LOST_NOTES, LOST_KINDS };
+enum lost { LOST_CALLS, LOST_TOTALS, LOST_FRAMES, LOST_NOTES, LOST_GPU_TIMINGS, LOST_MARKS, LOST_KINDS };
 
 struct queue {
     _Alignas(64) _Atomic uint64_t head;
@@ -47,17 +56,26 @@ struct frame_record {
     uint64_t flags;
 };
 
+/* Each with its `values`, of which any but a time may be NOT_MEASURED. */
 enum mark_kind {
-    MARK_TOTAL = 1,    /* id: zone. values: count, total, min, max, end of the last call */
-    MARK_OVERFLOW = 2, /* The same, for calls that found the queue full. */
+    MARK_TOTAL = 1, /* end of the last call, count, total, min, max */
+    MARK_OVERFLOW,  /* The same, for calls that found the queue full. */
+    MARK_DETAIL,    /* vertices, instances, object, width, height, depth, bytes */
+    MARK_COUNTERS,  /* program switches, vertices, uploaded bytes, texture bytes, buffer bytes */
+    MARK_TEXTURE,   /* share group, object, width, height, depth, format, bytes */
+    MARK_ZONE,      /* end, unbalanced */
+    MARK_PASS,      /* end, GPU start, GPU nanoseconds, framebuffer */
+    MARK_DRAW,      /* end, GPU start, GPU nanoseconds, program, vertices, samples, primitives, invocations (2) */
+    MARK_PAUSE,     /* paused */
 };
+enum { NOT_MEASURED = -1 };
 
 /* Any fixed-size record that is rarer than a call. */
 struct mark {
     uint16_t kind, function;
-    uint32_t thread, context, id;
+    uint32_t thread, context, zone;
     uint64_t start;
-    uint64_t values[5];
+    int64_t values[9];
 };
 
 /* Written by one thread at a time. A thread that ends leaves it to the next. */
@@ -65,10 +83,10 @@ struct ring {
     _Alignas(PAGE_ALIGNMENT) struct queue call_queue;
     struct queue mark_queue, frame_queue;
     _Atomic uint64_t lost[LOST_KINDS];
-    /* Totals still being added to. They are here so that the agent has them after a crash. */
-    _Atomic uint32_t open_total_count;
-    uint32_t open_total_epoch;
+    /* Totals still being added to, and zones still open. They are here so that the agent has them after a crash. */
+    _Atomic uint32_t open_total_count, open_zone_count;
     _Alignas(64) struct mark open_totals[MAX_FUNCTIONS];
+    struct mark open_zones[MAX_ZONE_DEPTH];
     struct frame_record frames[FRAME_SLOTS];
     struct mark marks[MARK_SLOTS];
     struct call_record calls[CALL_SLOTS];
@@ -80,6 +98,8 @@ struct process {
     /* When the process began and ended the recording of that epoch. Each time is written before its epoch. */
     uint64_t began, ended;
     _Atomic uint32_t began_epoch, ended_epoch;
+    _Atomic uint32_t began_paused;
+    _Atomic uint32_t awaited; /* GPU timings asked for and not yet read. */
     _Alignas(64) uint8_t notes[NOTE_BYTES]; /* Each is a 32-bit length and a msgpack map. */
 };
 
@@ -88,6 +108,7 @@ struct settings {
     uint32_t recording;
     uint32_t gather;
     int32_t frame_end_function; /* -1: the swap functions. */
+    uint32_t paused;
 };
 
 struct arena {
@@ -95,6 +116,7 @@ struct arena {
     uint64_t ticks_per_second;
     _Atomic uint64_t heartbeat;
     uint32_t use_counter;
+    _Atomic uint32_t gpu_flush;
     _Atomic uint32_t epoch;
     struct settings settings[2]; /* That of an epoch is at epoch % 2. */
     /* A probe claims a slot by changing its zero; the agent frees it once the process has ended. */
@@ -109,4 +131,4 @@ struct arena {
 
 _Static_assert(sizeof(struct call_record) == 16, "a call is two words");
 _Static_assert(sizeof(struct frame_record) == 56, "layout.py must change too");
-_Static_assert(sizeof(struct mark) == 64, "a mark is one cache line");
+_Static_assert(sizeof(struct mark) == 96, "layout.py must change too");

@@ -82,8 +82,7 @@ static void catch_up(struct thread *thread)
         thread->head = 0;
         announce(thread);
     }
-    if (thread->epoch != session.epoch)
-        totals_discard(thread); /* The agent took them when it ended that recording. */
+    totals_flush(thread);
     thread->epoch = session.epoch;
     thread->gather = session.settings.gather;
     thread->generation = session.generation;

@@ -2,7 +2,7 @@
 
 #include "frame.h"
 
-enum { COUNT, TOTAL, MIN, MAX, END };
+enum { END, COUNT, TOTAL, MIN, MAX };
 
 /* Where no frame ends, totals are flushed this often. */
 enum { FLUSHES_PER_SECOND = 20 };
@@ -32,8 +32,6 @@ void totals_flush(struct thread *thread)
 {
     uint32_t count = open_count(thread);
     totals_discard(thread);
-    if (thread->epoch != LOAD(session.epoch))
-        return; /* The agent took them when it ended that recording. */
     for (uint32_t slot = 0; slot < count; slot++) {
         const struct mark *total = &thread->ring->open_totals[slot];
         if (!thread_store_mark(thread, total))
@@ -53,12 +51,10 @@ void totals_add(struct thread *thread, const struct call *call, enum mark_kind k
     struct ring *ring = thread->ring;
     if (!ring)
         return count_lost(thread, kind, 1);
-    if (!totals_are_open(thread)) {
+    if (!totals_are_open(thread))
         thread->totals_boundary = ACQUIRE(frame_boundaries.count);
-        ring->open_total_epoch = thread->epoch;
-    }
 
-    uint64_t duration = call->end - call->start;
+    int64_t duration = (int64_t)(call->end - call->start);
     uint16_t *slot = &thread->total_slots[call->function];
     if (!*slot) {
         *slot = (uint16_t)(open_count(thread) + 1);
@@ -67,7 +63,7 @@ void totals_add(struct thread *thread, const struct call *call, enum mark_kind k
         };
         RELEASE(ring->open_total_count, *slot);
     }
-    uint64_t *values = ring->open_totals[*slot - 1].values;
+    int64_t *values = ring->open_totals[*slot - 1].values;
     values[COUNT]++;
     values[TOTAL] += duration;
     values[MIN] = duration < values[MIN] ? duration : values[MIN];

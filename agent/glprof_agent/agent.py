@@ -1,0 +1,201 @@
+"""The agent's loop: answer clients, read the probes, send what came of it."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from glprof_agent import notebook
+from glprof_agent.clock import Clock
+from glprof_agent.drain import Drain, Round
+from glprof_agent.header import make_header
+from glprof_agent.memory import SharedMemory
+from glprof_agent.server import Server
+from glprof_agent.take import Take
+from glprof_agent.target import Target
+from glprof_protocol import codec, messages, notes
+from glprof_protocol.address import Address, PrivateAddress
+from glprof_protocol.errors import GlprofError
+from glprof_protocol.keys import Key
+
+_ROUND_S = 0.05
+_IDLE_ROUND_S = 0.1
+# How long a recording waits for a client that is out of reach: while the program runs, and once it has ended.
+ABSENCE_S = 600
+ABSENCE_AFTER_END_S = 60
+# Rounds come this far apart only if the agent itself was stopped.
+_STOPPED_S = 0.5
+
+
+@dataclass
+class _Client:
+    heard_s: float
+    watches: bool = False
+    has_notes: bool = False
+
+
+class Agent:
+    """Call `step` until `is_done`, then `close`. With `wait`, the program starts with the first recording."""
+
+    def __init__(self, target: Target, address: Address | PrivateAddress, key: Key, *, wait: bool = False) -> None:
+        self.target = target
+        self.program: Literal["waiting", "running", "ended"] = "waiting"
+        self._clock = Clock()
+        self._memory = SharedMemory(self._clock)
+        self._drain = Drain(self._memory, self._clock)
+        self._identity = secrets.token_hex(16)
+        self._live_header = make_header(self._identity, notes.Request(), target.command, self._clock)
+        self._live_origin_ns = self._clock.now_ns()
+        self._server = Server(address, key)
+        self.address = self._server.address
+        self._wait = wait
+        self._clients: dict[bytes, _Client] = {}
+        self._take: Take | None = None
+        self._finished_takes: list[str] = []
+        self._status: messages.Status | None = None
+        self._round_s = self._status_s = self._rested_s = time.monotonic()
+
+    @property
+    def is_done(self) -> bool:
+        return self.program == "ended" and self._take is None
+
+    @property
+    def any_joined(self) -> bool:
+        return self._drain.sources.joined_count > 0
+
+    def step(self) -> None:
+        """Takes a tenth of a second at most, unless the probes have a backlog."""
+        if self.program == "waiting" and not self._wait:
+            self._start_program()
+        due_s = self._round_s + (_ROUND_S if self._take else _IDLE_ROUND_S)
+        for client, message in self._server.receive(due_s - time.monotonic()):
+            self._handle(client, message)
+        if time.monotonic() >= due_s - 0.001:
+            self._run_round()
+        self._send_batches()
+        self._send_status()
+
+    def finish(self) -> None:
+        """Leaves a program that runs on: ends the recording, after which the agent is done."""
+        self.program = "ended"
+        if self._take:
+            self._take.stop("stopped")
+
+    def close(self) -> None:
+        self._memory.ask_for(None)
+        self._drain.close()
+        self._server.close()
+        self._memory.close()
+
+    def _start_program(self) -> None:
+        self.target.start(self._memory.address)
+        self.program = "running"
+
+    def _handle(self, name: bytes, message: messages.FromClient) -> None:
+        client = self._clients.setdefault(name, _Client(0))
+        client.heard_s = time.monotonic()
+        take = self._take if self._take and self._take.client == name else None
+        match message:
+            case messages.Hello():
+                client.watches, client.has_notes, self._status = message.watch, False, None
+                if take:
+                    take.spool.rewind()
+            case messages.Start() if message.take not in (*self._finished_takes, take and take.name):
+                self._start_take(name, message)
+            case messages.Stop() if take and take.name == message.take:
+                take.stop("stopped")
+                if message.discard:
+                    self._drop_take()
+            case messages.Ack() if take and take.name == message.take:
+                take.spool.acknowledge(message.batches)
+                if take.is_closed and take.spool.is_empty:
+                    self._drop_take()
+            case messages.Bye():
+                del self._clients[name]
+                if take:
+                    self._drop_take()
+
+    def _start_take(self, client: bytes, start: messages.Start) -> None:
+        # A recorder that was killed says no goodbye, and must not keep the next one out.
+        if self._take and (self._take.client == client or self._absent_s(self._take) > messages.SILENCE_S):
+            self._drop_take()
+        try:
+            if self._take:
+                raise GlprofError("Another viewer is recording this program. Only one can at a time.")
+            if self.program == "ended":
+                raise GlprofError("The program has ended.")
+            self._take = take = Take(start.take, client, start.request, self._memory, self._clock)
+        except GlprofError as error:
+            self._server.send(client, messages.Refusal(start.take, str(error)))
+            return
+        header = make_header(take.name, take.request, self.target.command, self._clock)
+        for note in (header, *self._drain.notebook.all()):
+            take.spool.add_note(note)
+        take.spool.seal()
+        self._drain.begin(take)
+        if self.program == "waiting":
+            self._start_program()
+
+    def _drop_take(self) -> None:
+        if self._take:
+            self._take.stop("stopped")
+            self._finished_takes = [*self._finished_takes[-15:], self._take.name]
+            self._take = None
+
+    def _absent_s(self, take: Take) -> float:
+        return time.monotonic() - self._clients[take.client].heard_s
+
+    def _run_round(self) -> None:
+        self._round_s = time.monotonic()
+        take = self._take if self._take and not self._take.is_closed else None
+        is_last = take is not None and take.is_due() and not self._drain.is_busy(take)
+        was_stopped = self._round_s - self._rested_s > _STOPPED_S
+        self._send_live(self._drain.run(take, is_last=is_last, agent_was_stopped=was_stopped))
+        if self.program == "running" and not self._is_running():
+            self.program = "ended"
+            self._send_live(self._drain.run(take))  # For a process so brief that no round saw it.
+        if take and is_last:
+            caveats = self.target.caveats(self.any_joined) + take.caveats()
+            take.close([notes.Caveat(id=2**32 + number, text=text) for number, text in enumerate(caveats)])
+        elif take:
+            take.spool.seal()
+            if self.program == "ended" or take.spool.is_overfull:
+                take.stop("program-ended" if self.program == "ended" else "stopped")
+        if self._take and self._absent_s(self._take) > (ABSENCE_AFTER_END_S if self.program == "ended" else ABSENCE_S):
+            self._drop_take()
+        self._rested_s = time.monotonic()
+
+    def _is_running(self) -> bool:
+        return self.target.is_running([source.pid for source in self._drain.sources], self._drain.drew_frames)
+
+    def _send_live(self, news: Round) -> None:
+        watchers = {name: client for name, client in self._clients.items() if client.watches}
+        if not watchers:
+            return
+        chunks = []
+        for process, frames in news.frames.items():
+            frames["start_ns"] -= self._live_origin_ns
+            chunks += codec.encode("frames", process, frames)
+        for name, client in watchers.items():
+            sent_notes = notebook.for_watchers(news.notes)
+            if not client.has_notes:
+                sent_notes = [self._live_header, *notebook.for_watchers(self._drain.notebook.all()), *sent_notes]
+            if sent_notes or chunks:
+                client.has_notes = self._server.send(name, messages.Live(sent_notes[:60_000], chunks))
+
+    def _send_batches(self) -> None:
+        take = self._take
+        while take and (batch := take.spool.next_to_send()) and self._server.send(take.client, batch):
+            take.spool.mark_sent()
+
+    def _send_status(self) -> None:
+        take, now_s = self._take, time.monotonic()
+        status = messages.Status(self._identity, self.program, self.target.exit_status, take.name if take else None)
+        if status == self._status and now_s - self._status_s < messages.HEARTBEAT_S:
+            return
+        self._status, self._status_s = status, now_s
+        for name, client in list(self._clients.items()):
+            if now_s - client.heard_s > ABSENCE_S and not (take and take.client == name):
+                del self._clients[name]
+            else:
+                self._server.send(name, status)

@@ -1,0 +1,125 @@
+"""One round of reading all the probes, for the recording if there is one, and for whoever watches."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from glprof_agent import layout, records
+from glprof_agent.clock import Clock
+from glprof_agent.gaps import Gaps, Stretch
+from glprof_agent.memory import SharedMemory
+from glprof_agent.notebook import Notebook
+from glprof_agent.source import Source, Sources
+from glprof_agent.take import Take
+from glprof_protocol import notes, packing
+from glprof_protocol.errors import DamagedData
+from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
+
+_FROM_PROBE = (
+    notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat
+) | (notes.Zone | notes.Timer | notes.Program | notes.Label)
+_DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
+_TURNED_AWAY = (
+    f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once, or their probe comes from "
+    "another version of glprof."
+)
+
+
+@dataclass
+class Round:
+    notes: list[notes.AnyNote] = field(default_factory=list)
+    frames: dict[int, Rows] = field(default_factory=dict)  # By process, in monotonic time.
+
+
+class Drain:
+    def __init__(self, memory: SharedMemory, clock: Clock) -> None:
+        self.sources = Sources(memory)
+        self.notebook = Notebook()
+        self.drew_frames = False
+        self._memory, self._clock = memory, clock
+        self._gaps: dict[int, Gaps] = defaultdict(Gaps)
+        self._looked_ns = clock.now_ns()
+        self._round = Round()
+
+    def run(self, take: Take | None, *, is_last: bool = False, agent_was_stopped: bool = False) -> Round:
+        """With `is_last`, it leaves nothing of `take` behind."""
+        self.sources.check()
+        sources = list(self.sources)
+        for source in sources:
+            for ring in source.rings.values():
+                ring.look(at_once=is_last or source.has_ended)
+        frame_records = {source: source.read_frames() for source in sources}
+        self._watch_time(sources, agent_was_stopped)
+        if take:
+            take.follow(sources, self._gaps)
+        for source in sources:
+            self._add_frames(source, frame_records[source], take)
+        for source in sources:
+            self._read_rest(source, take, is_last or source.has_ended)
+        if self._memory.arena.processes_turned_away:
+            self.add_note(notes.Caveat(text=_TURNED_AWAY))
+        for source in self.sources.release_ended():
+            self.notebook.forget(source.number)
+            self._gaps.pop(source.number, None)
+        done, self._round = self._round, Round()
+        if take:
+            for note in done.notes:
+                take.spool.add_note(note)
+        return done
+
+    def begin(self, take: Take) -> None:
+        self._memory.arena.gpu_flush = take.request.gpu_flush != "never"
+
+    def is_busy(self, take: Take) -> bool:
+        return False
+
+    def close(self) -> None:
+        for source in self.sources:
+            source.close()
+
+    def add_note(self, note: notes.AnyNote) -> None:
+        if fresh := self.notebook.add(note):
+            self._round.notes.append(fresh)
+
+    def _watch_time(self, sources: list[Source], agent_was_stopped: bool) -> None:
+        jump = self._clock.update()
+        self._memory.arena.heartbeat = self._clock.ticks()
+        before_ns, self._looked_ns = self._looked_ns, self._clock.now_ns()
+        for source in sources:
+            gaps = self._gaps[source.number]
+            if jump:
+                gaps.add(Stretch(*jump))
+            elif agent_was_stopped:
+                gaps.suspect(Stretch(before_ns, self._looked_ns, Gap.STOPPED))
+            gaps.observe(self._looked_ns, is_stopped=source.is_stopped())
+
+    def _add_frames(self, source: Source, frame_records: Rows, take: Take | None) -> None:
+        if not len(frame_records):
+            return
+        self.drew_frames = True
+        self._round.frames[source.number] = frames = records.frame_rows(frame_records, self._clock)
+        gaps = self._gaps[source.number]
+        gaps.confirm(frames)
+        if (in_gap := gaps.touch(frames["start_ns"], frames["duration_ns"])) is not None:
+            frames["flags"][in_gap] |= FrameFlag.GAP
+        track = take.tracks.get(source.number) if take else None
+        if take and track and (limit_ns := track.add_frames(frames)) is not None:
+            take.cut(limit_ns)
+
+    def _read_rest(self, source: Source, take: Take | None, is_last: bool) -> None:
+        lost = source.read_losses()
+        for packed in source.read_notes():
+            try:
+                self.add_note(packing.unpack(packed, _FROM_PROBE, process=source.number))
+            except DamagedData:
+                lost[Lost.NOTES] += 1
+        if source.was_damaged:
+            self.add_note(notes.Caveat(process=source.number, text=_DAMAGED))
+        if take and (track := take.tracks.get(source.number)):
+            track.read_rings(lost, is_last=is_last)
+            if is_last:
+                take.end_track(source.number)
+            return
+        self._gaps[source.number].take_fresh()
+        for ring in source.rings.values():
+            ring.calls.skip(ring.call_head)
+            ring.marks.skip(ring.mark_head)

@@ -1,0 +1,41 @@
+"""The notes that say who is who. A recording or a viewer that comes late is given them all."""
+
+from msgspec.structs import replace
+
+from glprof_protocol import notes
+
+# For each kind and process. A program may make threads and labels without end.
+_MAX_KEPT = 1 << 14
+_MAX_CAVEATS = 64
+# A watcher sees only frames.
+_FOR_WATCHERS = (notes.Process, notes.Thread, notes.Context, notes.Surface, notes.Caveat)
+
+
+class Notebook:
+    def __init__(self) -> None:
+        self._pages: dict[tuple[int, type], dict[int, notes.AnyNote]] = {}
+        self._caveats: dict[tuple[int, str], int] = {}
+
+    def add(self, note: notes.AnyNote) -> notes.AnyNote | None:
+        """The note as it is to be sent, or None if it says nothing new."""
+        page = self._pages.setdefault((note.process, type(note)), {})
+        if isinstance(note, notes.Caveat):
+            if len(page) >= _MAX_CAVEATS:
+                return None
+            note = replace(note, id=self._caveats.setdefault((note.process, note.text), len(self._caveats) + 1))
+        if page.get(note.id) == note:
+            return None
+        page[note.id] = note
+        if len(page) > _MAX_KEPT and not isinstance(note, notes.Zone):
+            del page[next(iter(page))]
+        return note
+
+    def all(self) -> list[notes.AnyNote]:
+        return [note for page in self._pages.values() for note in page.values()]
+
+    def forget(self, process: int) -> None:
+        self._pages = {key: page for key, page in self._pages.items() if key[0] != process}
+
+
+def for_watchers(candidates: list[notes.AnyNote]) -> list[notes.AnyNote]:
+    return [note for note in candidates if isinstance(note, _FOR_WATCHERS)]

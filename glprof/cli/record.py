@@ -1,0 +1,134 @@
+import math
+import os
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glprof.cli._reaching import Command, Connect, Pid, Reached, reach
+from glprof.cli._serving import PASS_THROUGH, say
+from glprof_protocol import gather as gathering
+from glprof_protocol import notes, units
+from glprof_protocol.errors import GlprofError
+from glprof_recording.queries.losses import warnings
+from glprof_recording.reader import Reader
+from glprof_recording.selection import select
+from glprof_recording.session import Phase
+from glprof_recording.take import TakeState
+
+CONTEXT_SETTINGS = PASS_THROUGH
+
+_LINK_PATIENCE_S = 120
+
+
+class Flush(StrEnum):
+    auto = "auto"
+    always = "always"
+    never = "never"
+
+
+def record(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The recording to write.")],
+    command: Command = None,
+    pid: Pid = None,
+    connect: Connect = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    gather: Annotated[
+        str, typer.Option(metavar="LIST", help=f"Any of: frames, {', '.join(gathering.DESCRIPTIONS)}.")
+    ] = ",".join(gathering.DEFAULT),
+    max_frames: Annotated[int | None, typer.Option(metavar="N", help="Keep exactly this many frames.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this long.")] = None,
+    frame_end: Annotated[
+        str | None, typer.Option(metavar="FUNCTION", help="End frames at this function, and not at swaps.")
+    ] = None,
+    paused: Annotated[bool, typer.Option("--paused", help="Gather nothing until the program calls resume.")] = False,
+    trigger_ms: Annotated[
+        float | None, typer.Option(metavar="MS", help="Keep only the frames around those that take longer.")
+    ] = None,
+    gpu_flush: Annotated[
+        Flush, typer.Option(help="Flush between GPU timestamps. auto does so unless a test shows it needless.")
+    ] = Flush.auto,
+) -> None:
+    """Record a program to a file, without the viewer."""
+    for option, value in (("--max-frames", max_frames), ("--seconds", seconds), ("--trigger-ms", trigger_ms)):
+        if value is not None and not (math.isfinite(value) and 0 < value <= 1e9):
+            raise GlprofError(f"{option} must be above 0, and at most 1000000000.")
+    request = notes.Request(
+        gather=gathering.parse(gather),
+        max_frames=max_frames,
+        seconds=seconds,
+        frame_end=frame_end,
+        paused=paused,
+        trigger_ms=trigger_ms,
+        gpu_flush=gpu_flush.value,
+    )
+    output = output.expanduser()
+    first_path = _first_path(output, force)
+    try:
+        with reach(command, pid, connect) as reached:
+            reached.session.start(first_path, request)
+            take = _follow(reached)
+            _see_program_out(reached, take)
+    except GlprofError:
+        first_path.unlink(missing_ok=True)  # The program could not be started, so it holds nothing.
+        raise
+    if take.readable:
+        first_path.replace(output)
+    if take.error or not take.end:
+        raise GlprofError((take.error or "The recording was cut short.").replace(str(first_path), str(output)))
+    _summarise(output, take)
+    if reached.launch and take.end.reason != "limit":
+        raise typer.Exit(reached.launch.exit_status or 0)
+
+
+def _first_path(output: Path, force: bool) -> Path:
+    """An old recording is replaced only once there is a new one."""
+    if output.exists() and not output.is_file():
+        raise GlprofError(f"{output} is not a plain file. Name a file to record to.")
+    if not os.path.lexists(output):
+        return output
+    if not force:
+        raise GlprofError(f"{output} exists. Choose another name, or replace it with --force.")
+    return output.with_name(f"{output.stem}.new-{os.getpid()}{output.suffix}")
+
+
+def _follow(reached: Reached) -> TakeState:
+    session, heeded, linked_s = reached.session, 0, time.monotonic()
+    is_linked = True
+    while (take := session.snapshot.take) is None or not take.finished:
+        reached.step()
+        if is_linked != (session.snapshot.phase is not Phase.LINK_LOST) and not reached.agent:
+            is_linked = not is_linked
+            say("the link is back." if is_linked else "the link is lost. Waiting for it; Ctrl-C keeps what has come.")
+        linked_s = time.monotonic() if is_linked else linked_s
+        if reached.interruptions > 1:
+            session.close()
+        elif reached.interruptions > heeded or time.monotonic() - linked_s > _LINK_PATIENCE_S:
+            heeded = reached.interruptions
+            session.stop()
+    return take
+
+
+def _see_program_out(reached: Reached, take: TakeState) -> None:
+    launch, agent = reached.launch, reached.agent
+    if not launch or not agent:
+        return
+    if take.end and take.end.reason == "limit":
+        launch.end()
+    elif agent.program == "running":
+        say(f"{take.error or 'The recording has ended.'} The program runs on.")
+        while agent.program == "running":
+            reached.step()
+
+
+def _summarise(path: Path, take: TakeState) -> None:
+    reader = Reader(path)
+    selection = select(reader)
+    frame_count = 0 if selection.is_sliced else len(selection.all_frames)
+    calls = f" and {units.plural(take.calls, 'call')}" if "calls" in reader.header.request.gather else ""
+    say(f"recorded {units.plural(frame_count, 'frame')}{calls} in {path} ({units.size(path.stat().st_size)}).")
+    for warning in warnings(selection):
+        say("".join(letter if letter.isprintable() else "?" for letter in warning))
+    reader.close()
