@@ -12,11 +12,12 @@ from glprof_agent.source import Source, Sources
 from glprof_agent.take import Take
 from glprof_protocol import notes, packing
 from glprof_protocol.errors import DamagedData
+from glprof_protocol.notes import AnyNote
 from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
 
-_FROM_PROBE = (
-    notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat
-) | (notes.Zone | notes.Timer | notes.Program | notes.Label)
+_FROM_PROBE = (notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat) | (
+    notes.Zone | notes.Timer | notes.Program | notes.Label
+)
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = (
     f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once, or their probe comes from "
@@ -26,7 +27,7 @@ _TURNED_AWAY = (
 
 @dataclass
 class Round:
-    notes: list[notes.AnyNote] = field(default_factory=list)
+    notes: list[AnyNote] = field(default_factory=list)
     frames: dict[int, Rows] = field(default_factory=dict)  # By process, in monotonic time.
 
 

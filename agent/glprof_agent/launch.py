@@ -115,5 +115,7 @@ def _environment(address: str) -> dict[bytes, bytes]:
     others = environment.get(b"LD_PRELOAD", b"").replace(b":", b" ").split()
     environment[b"LD_PRELOAD"] = b":".join([library, *(other for other in others if other != library)])
     # A program built with AddressSanitizer otherwise refuses to start behind a preloaded library.
-    environment[b"ASAN_OPTIONS"] = b":".join(filter(None, [b"verify_asan_link_order=0", environment.get(b"ASAN_OPTIONS")]))
+    environment[b"ASAN_OPTIONS"] = b":".join(
+        filter(None, [b"verify_asan_link_order=0", environment.get(b"ASAN_OPTIONS")])
+    )
     return environment

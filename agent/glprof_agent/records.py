@@ -11,7 +11,7 @@ from glprof_protocol.tables import NOT_MEASURED, Lost, Rows
 
 # For each kind of mark, its table and the names of its values.
 _GPU = ("end", "gpu_start", "gpu_ns")
-_MARKS = {
+_MARKS: dict[int, tuple[str, tuple[str, ...]]] = {
     MarkKind.TOTAL: ("totals", ("end", "count", "total_ns", "min_ns", "max_ns")),
     MarkKind.OVERFLOW: ("totals", ("end", "count", "total_ns", "min_ns", "max_ns")),
     MarkKind.DETAIL: ("details", ("vertices", "instances", "object", "width", "height", "depth", "size_bytes")),

@@ -18,7 +18,7 @@ _MAX_MESSAGES_AT_ONCE = 256
 
 class Server:
     def __init__(self, address: Address | PrivateAddress, key: Key) -> None:
-        self._admitted = z85.decode(key.pair("client").public)  # type: ignore[no-untyped-call]
+        self._admitted = z85.decode(key.pair("client").public)
         self._context = zmq.Context()
         # Bound first: without a handler here, ZeroMQ would admit any client that knows the agent's public key.
         self._gate = self._context.socket(zmq.REP)

@@ -4,8 +4,9 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from glprof_agent.records import loss_rows
-from glprof_protocol import codec, messages, notes, packing
+from glprof_protocol import codec, messages, packing
 from glprof_protocol.codec import Chunk
+from glprof_protocol.notes import AnyNote
 from glprof_protocol.tables import Lost
 
 LIMIT_BYTES = 128 << 20
@@ -25,7 +26,7 @@ _RANKS = (
 @dataclass
 class _Batch:
     number: int
-    notes: list[notes.AnyNote] = field(default_factory=list)
+    notes: list[AnyNote] = field(default_factory=list)
     chunks: list[Chunk] = field(default_factory=list)
     size_bytes: int = 0
 
@@ -49,7 +50,7 @@ class Spool:
         """Even with all given up that can be."""
         return self.size_bytes > LIMIT_BYTES
 
-    def add_note(self, note: notes.AnyNote) -> None:
+    def add_note(self, note: AnyNote) -> None:
         self._make_room(len(packing.pack(note))).notes.append(note)
 
     def add_chunks(self, chunks: list[Chunk]) -> None:

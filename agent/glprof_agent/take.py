@@ -48,7 +48,13 @@ class Take:
         for source, start_ns in began_ns.items():
             if source.number not in self.tracks:
                 self.tracks[source.number] = Track(
-                    source, gaps[source.number], self.request, self._clock, self.spool, max(start_ns, origin_ns), origin_ns
+                    source,
+                    gaps[source.number],
+                    self.request,
+                    self._clock,
+                    self.spool,
+                    max(start_ns, origin_ns),
+                    origin_ns,
                 )
             track, ended_ticks = self.tracks[source.number], windows[source][1]
             ended_ns = NEVER_NS if ended_ticks is None else self._clock.one_ns(ended_ticks) - origin_ns

@@ -21,7 +21,14 @@ class Track:
     """Its times count from `origin_ns`, the start of the recording."""
 
     def __init__(
-        self, source: Source, gaps: Gaps, request: notes.Request, clock: Clock, spool: Spool, began_ns: int, origin_ns: int
+        self,
+        source: Source,
+        gaps: Gaps,
+        request: notes.Request,
+        clock: Clock,
+        spool: Spool,
+        began_ns: int,
+        origin_ns: int,
     ) -> None:
         self.source = source
         self.start_ns = began_ns - origin_ns
@@ -82,7 +89,7 @@ class Track:
             self._spool.add_chunks(self._trigger.release(self.end_ns, everything=is_last))
 
     def _reach_limit(self, frames: Rows) -> int | None:
-        reached_ns = []
+        reached_ns: list[int] = []
         for surface in np.unique(frames["surface"]).tolist():
             ends_ns = (frames["start_ns"] + frames["duration_ns"])[frames["surface"] == surface]
             wanted = (self._request.max_frames or 0) - self._frame_counts[surface]
