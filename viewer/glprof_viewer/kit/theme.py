@@ -1,0 +1,138 @@
+"""Light and dark. Widgets that paint themselves call `colours()` as they do, and so follow a change."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cache
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QPalette
+from PyQt6.QtWidgets import QApplication
+
+from glprof_viewer.kit.widgets import sure
+
+CHOICES = ("System", "Light", "Dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    is_dark: bool
+    window: QColor
+    base: QColor  # Behind tables and graphs.
+    stripe: QColor
+    line: QColor
+    text: QColor
+    faint: QColor  # Text that matters less.
+    accent: QColor
+    # Blue, amber and vermilion differ in lightness too, so the colour-blind can tell them apart.
+    good: QColor
+    warning: QColor
+    bad: QColor
+    gpu: QColor
+    subject: QColor  # The function, zone or program that was chosen.
+
+
+_LIGHT = "#f1f3f6 #ffffff #f7f8fa #d5d9e0 #1c222b #626b78 #1f6fd6 #6aa5e0 #e6a417 #cc3d14 #00795a #8b3fc6"
+_DARK = "#22262d #181b20 #1d2026 #383e48 #e2e6ec #98a1ae #5ba3f7 #4380c2 #e8b03a #f4623a #4fe0b0 #d29bff"
+_KINDS = {
+    "draw": "#56a8e8",
+    "state": "#8fb996",
+    "upload": "#e8a62e",
+    "sync": "#ee7150",
+    "shader": "#d98ac0",
+    "present": "#9a92e6",
+    "vertex": "#6ccfd0",
+    "query": "#d6cd5c",
+    "window-system": "#b59b84",
+    "other": "#a3abb8",
+}
+# Text on the colour of a kind or a name, all of which are light.
+ON_COLOUR = QColor("#12161c")
+
+_STYLE = """
+QMenuBar {{ background: {window}; }}
+QTabWidget::pane {{ border: 0; border-top: 1px solid {line}; }}
+QTabBar::tab {{ padding: 7px 10px; border: 0; border-bottom: 2px solid transparent; color: {faint}; }}
+QTabBar::tab:hover {{ color: {text}; }}
+QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
+QHeaderView {{ background: {base}; }}
+QHeaderView::section {{ background: {base}; color: {faint}; border: 0; border-bottom: 1px solid {line};
+                        padding: 4px 8px; }}
+QSplitter::handle {{ background: {line}; }}
+QStatusBar {{ border-top: 1px solid {line}; }}
+QStatusBar::item {{ border: 0; }}
+QToolTip {{ background: {base}; color: {text}; border: 1px solid {line}; padding: 4px; }}
+QLabel[faint="true"] {{ color: {faint}; }}
+QLabel[problem="true"] {{ color: {bad}; }}
+QFrame#card {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
+QFrame#notice {{ background: {notice}; border-top: 1px solid {line}; }}
+QFrame#bar {{ border-bottom: 1px solid {line}; }}
+"""
+
+
+def _colours(is_dark: bool) -> Colours:
+    return Colours(is_dark, *map(QColor, (_DARK if is_dark else _LIGHT).split()))
+
+
+_current = _colours(False)
+
+
+def colours() -> Colours:
+    return _current
+
+
+def of_kind(kind: str) -> QColor:
+    """The colour of a kind of GL function."""
+    return QColor(_KINDS.get(kind, _KINDS["other"]))
+
+
+def of_name(name: str) -> QColor:
+    """A colour for a zone or program, the same in every recording."""
+    return QColor.fromHsl(zlib.crc32(name.encode(errors="replace")) % 18 * 20, 105, 180)
+
+
+def faded(colour: QColor, opacity: float) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), round(255 * opacity))
+
+
+def mixed(ground: QColor, colour: QColor, share: float) -> QColor:
+    pairs = ((ground.red(), colour.red()), (ground.green(), colour.green()), (ground.blue(), colour.blue()))
+    return QColor(*(round(low + share * (high - low)) for low, high in pairs))
+
+
+def apply(choice: str) -> None:
+    global _current
+    system_is_dark = _system_is_dark()
+    _current = now = _colours(system_is_dark if choice == "System" else choice == "Dark")
+    role = QPalette.ColorRole
+    palette = QPalette(mixed(now.window, QColor("white"), 0.06 if now.is_dark else 0.6), now.window)
+    for roles, colour in (
+        ((role.Base, role.ToolTipBase), now.base),
+        ((role.AlternateBase,), now.stripe),
+        ((role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText), now.text),
+        ((role.PlaceholderText,), now.faint),
+        ((role.Highlight,), mixed(now.base, now.accent, 0.35 if now.is_dark else 0.25)),
+        ((role.Link, role.Accent), now.accent),
+    ):
+        for one in roles:
+            palette.setColor(one, colour)
+    for one in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, mixed(now.window, now.text, 0.4))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    names = {name: colour.name() for name, colour in vars(now).items() if isinstance(colour, QColor)}
+    sheet = _STYLE.format(**names, notice=mixed(now.window, now.warning, 0.22).name())
+    if sheet != application.styleSheet():
+        application.setStyleSheet("")  # A style sheet keeps the palette that it first saw.
+        application.setStyle("Fusion")
+        application.setPalette(palette)
+        application.setStyleSheet(sheet)
+
+
+def _system_is_dark() -> bool:
+    scheme, palette_is_dark = sure(QApplication.styleHints()).colorScheme(), _first_palette_is_dark()
+    return palette_is_dark if scheme == Qt.ColorScheme.Unknown else scheme == Qt.ColorScheme.Dark
+
+
+@cache
+def _first_palette_is_dark() -> bool:
+    return QApplication.palette().window().color().lightness() < 128

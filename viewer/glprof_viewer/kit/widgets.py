@@ -1,0 +1,143 @@
+"""Small widgets. Qt takes text that looks like HTML for HTML, so text from a program goes through these."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+import platformdirs
+from PyQt6.QtCore import QSettings, Qt, pyqtSignal
+from PyQt6.QtGui import QFontDatabase, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QWidget,
+)
+
+T = TypeVar("T")
+
+# PyQt's own stubs wrongly require a keyword argument.
+Signal: Callable[..., pyqtSignal] = pyqtSignal
+
+STRETCH = None
+_MAX_TOOLTIP_CHARACTERS = 2000
+
+
+def sure(value: T | None) -> T:
+    """For the many Qt getters that are typed as optional and never are."""
+    assert value is not None
+    return value
+
+
+def settings() -> QSettings:
+    return QSettings(str(platformdirs.user_config_path("glprof") / "viewer.ini"), QSettings.Format.IniFormat)
+
+
+def tooltip(text: str) -> str:
+    """`text` in the form in which a tooltip shows it as it is."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text[:_MAX_TOOLTIP_CHARACTERS])}</p>' if text else ""
+
+
+def menu_text(text: str) -> str:
+    """`text` in the form in which a menu, tab or button shows it as it is."""
+    return text.replace("&", "&&").replace("\t", " ")
+
+
+def label(text: str = "", *, faint: bool = False, bold: bool = False, wrap: bool = False) -> QLabel:
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    made.setProperty("faint", faint)
+    if bold:
+        font = made.font()
+        font.setBold(True)
+        made.setFont(font)
+    return made
+
+
+class Line(QLabel):
+    """One line of plain text, which gives way to its neighbours and then has the whole in its tooltip."""
+
+    def __init__(self, *, faint: bool = False, align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("faint", faint)
+        self.setAlignment(align | Qt.AlignmentFlag.AlignVCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def say(self, text: str, more: str = "") -> None:
+        self.setText(" ".join(text.splitlines()))
+        self.setToolTip(tooltip(more or text))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        area = self.contentsRect()
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), shown)
+
+
+def button(text: str, clicked: Callable[[], object]) -> QPushButton:
+    made = QPushButton(menu_text(text))
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def text_view() -> QPlainTextEdit:
+    """Read-only text in a fixed font, for source and stacks."""
+    view = QPlainTextEdit()
+    view.setReadOnly(True)
+    view.setFrameShape(QFrame.Shape.NoFrame)
+    view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+    view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return view
+
+
+def row(*parts: QWidget | QLayout | None, margin_px: int = 0, spacing_px: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margin_px, spacing_px)
+
+
+def column(*parts: QWidget | QLayout | None, margin_px: int = 0, spacing_px: int = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margin_px, spacing_px)
+
+
+def holding(layout: QLayout, name: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    return frame
+
+
+def split(name: str, first: QWidget, second: QWidget, share: float = 0.62, *, vertical: bool = False) -> QSplitter:
+    """Two panes, of which the first gets `share`. Where the user leaves the divider is remembered under `name`."""
+    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setChildrenCollapsible(False)
+    splitter.setHandleWidth(1)
+    key = f"dividers/{name}"
+    share = settings().value(key, share, float)
+    splitter.setSizes([round(10_000 * share), round(10_000 * (1 - share))])
+    splitter.splitterMoved.connect(lambda: settings().setValue(key, splitter.sizes()[0] / sum(splitter.sizes())))
+    return splitter
+
+
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[QWidget | QLayout | None, ...], margin_px: int, spacing_px: int
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(margin_px, margin_px, margin_px, margin_px)
+    layout.setSpacing(spacing_px)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            grows = isinstance(part, QSplitter) or (isinstance(part, Line) and direction.name == "LeftToRight")
+            layout.addWidget(part, int(grows))
+    return layout
