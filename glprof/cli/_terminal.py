@@ -11,6 +11,8 @@ _PIPE_WIDTH = 1000
 
 
 def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 

@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterable
+from itertools import starmap
 from typing import Annotated
 
 import msgspec
@@ -7,12 +8,30 @@ import numpy as np
 import typer
 
 from glprof.cli import _choosing
+from glprof.cli._terminal import printable
 from glprof_protocol import units
 from glprof_protocol.errors import GlprofError
-from glprof_protocol.tables import Rows
+from glprof_protocol.tables import Lost, Rows
+from glprof_recording.queries.call_details import CallDescriber, with_details
 from glprof_recording.queries.calls import CallList
 from glprof_recording.queries.functions import find_function, function_names
+from glprof_recording.queries.losses import lost_counts
 from glprof_recording.queries.target import gathered
+from glprof_recording.selection import Selection
+
+_MAX_SLOWEST = 1_000_000
+_ROWS_AT_ONCE = 50_000
+
+
+class _Call(msgspec.Struct, gc=False):
+    """As in the JSON."""
+
+    frame: int | None
+    function: str
+    nth: int
+    thread: int
+    start_ns: int
+    duration_ns: int
 
 
 def calls(
@@ -20,9 +39,11 @@ def calls(
     frames: _choosing.Frames = None,
     function: Annotated[str | None, typer.Option(metavar="NAME", help="Only the calls of this function.")] = None,
     nth: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Only a function's Nth call in the recording, from 1.")
+        int | None, typer.Option(metavar="N", min=1, max=2**62, help="Only a function's Nth call in the recording.")
     ] = None,
-    slowest: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the N slowest, slowest first.")] = None,
+    slowest: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=_MAX_SLOWEST, help="Only the N slowest, slowest first.")
+    ] = None,
     process: _choosing.Process = None,
     surface: _choosing.Surface = None,
     thread: _choosing.Thread = None,
@@ -34,34 +55,44 @@ def calls(
     if not gathered(selection, "calls"):
         raise GlprofError(f"{file} holds no single calls. Record again with --gather calls.")
     listing = CallList(selection, None if function is None else find_function(selection.reader, function))
-    parts: Iterable[Rows] = listing
+    windows: Iterable[Rows] = listing
     if nth is not None:
         found = listing.nth(nth)
-        parts = [found.take(np.argsort(-found["duration_ns"], kind="stable")[:slowest]) if slowest else found]
+        windows = [found.take(np.argsort(-found["duration_ns"], kind="stable")[:slowest]) if slowest else found]
     elif slowest is not None:
-        parts = [listing.slowest(slowest)]
-    (_print_json if wants_json else _print_table)(parts, function_names(selection.reader))
+        windows = [listing.slowest(slowest)]
+    parts = (window[at : at + _ROWS_AT_ONCE] for window in windows for at in range(0, len(window), _ROWS_AT_ONCE))
+    (_print_json if wants_json else _print_table)(selection, parts)
+    if lost := lost_counts(selection)[Lost.CALLS]:
+        sys.stdout.flush()
+        print(f"glprof: {lost:,} calls came faster than they could be stored, and are not listed.", file=sys.stderr)
 
 
-def _print_json(parts: Iterable[Rows], names: list[str]) -> None:
-    separator = b"["
-    for part in filter(len, parts):
-        rows = part[["frame", "function", "nth", "thread", "start_ns", "duration_ns"]].tolist()
-        listed = [
-            {"frame": None if frame < 0 else frame, "function": names[function], "nth": nth, "thread": thread}
-            | {"start_ns": start_ns, "duration_ns": duration_ns}
-            for frame, function, nth, thread, start_ns, duration_ns in rows
-        ]
-        sys.stdout.buffer.write(separator + msgspec.json.encode(listed)[1:-1])
-        separator = b","
-    sys.stdout.buffer.write(b"[]\n" if separator == b"[" else b"]\n")
+def _listed(selection: Selection, rows: Rows) -> list[_Call]:
+    columns = {name: rows[name] for name in _Call.__struct_fields__}
+    columns["frame"] = np.where(rows["frame"] < 0, np.array(None), rows["frame"])
+    columns["function"] = np.array(function_names(selection.reader), object)[rows["function"]]
+    return list(starmap(_Call, zip(*(column.tolist() for column in columns.values()), strict=True)))
 
 
-def _print_table(parts: Iterable[Rows], names: list[str]) -> None:
+def _print_json(selection: Selection, parts: Iterable[Rows]) -> None:
+    opening = b"["
+    for part in parts:
+        sys.stdout.buffer.write(opening + msgspec.json.encode(_listed(selection, part))[1:-1])
+        opening = b","
+    sys.stdout.buffer.write(b"[]\n" if opening == b"[" else b"]\n")
+
+
+def _print_table(selection: Selection, parts: Iterable[Rows]) -> None:
+    describer = CallDescriber(selection)
     print(f"{'Frame':>7} {'Start (ms)':>14} {'Duration':>9} {'Thread':>8} {'Nth':>10}  Function")
     for part in parts:
-        rows = part[["frame", "function", "nth", "thread", "start_ns", "duration_ns"]].tolist()
-        for frame, function, nth, thread, start_ns, duration_ns in rows:
-            shown = units.ABSENT if frame < 0 else frame
-            times = f"{start_ns / 1e6:14.6f} {units.duration(duration_ns):>9}"
-            print(f"{shown:>7} {times} {thread:8} {nth:10}  {names[function]}")
+        lines = [
+            f"{units.ABSENT if call.frame is None else call.frame:>7} {call.start_ns / 1e6:14.6f} "
+            f"{units.duration(call.duration_ns):>9} {call.thread:8} {call.nth:10}  {printable(call.function)}"
+            for call in _listed(selection, part)
+        ]
+        detailed = with_details(selection, part)
+        for at in np.flatnonzero(describer.has_words(detailed)):
+            lines[at] += f"  {printable(describer.describe(detailed[at]))}"
+        print("\n".join(lines))

@@ -1,6 +1,10 @@
 import json
+from typing import Annotated
+
+import typer
 
 from glprof.cli import _choosing, _terminal
+from glprof_recording.queries.adjusted import LeaveOut
 from glprof_recording.report import Report, as_json, build_report
 from glprof_recording.report_sections import report_sections
 
@@ -12,11 +16,17 @@ def report(
     surface: _choosing.Surface = None,
     thread: _choosing.Thread = None,
     context: _choosing.Context = None,
+    leave_out: Annotated[
+        LeaveOut | None, typer.Option(help="Leave such calls out of the function table. Needs sched gathered.")
+    ] = None,
+    without_probe: Annotated[
+        bool, typer.Option("--without-probe", help="Take the probe's own cost off frame and function times.")
+    ] = False,
     wants_json: _choosing.Json = False,
 ) -> None:
     """Say where a recording's time went, and why its slow frames were slow."""
     selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
-    found = build_report(selection)
+    found = build_report(selection, leave_out=leave_out, without_probe=without_probe)
     if wants_json:
         print(json.dumps(as_json(found), indent=2))
     else:

@@ -5,11 +5,23 @@ from typing import Any
 
 from glprof_protocol import notes
 from glprof_protocol.tables import Lost
+from glprof_recording.queries import adjusted
+from glprof_recording.queries.bound import Bound, held_back_by
+from glprof_recording.queries.causes import SlowFrame, explain_slow_frames
+from glprof_recording.queries.counters import CounterSummary, counter_summaries
 from glprof_recording.queries.frames import FrameStatistics, frame_statistics
-from glprof_recording.queries.functions import FunctionTotal, function_totals
+from glprof_recording.queries.functions import FunctionTotal
+from glprof_recording.queries.gpu import GpuFrames, GpuTimer, gpu_frames, gpu_timer
 from glprof_recording.queries.losses import lost_counts, warnings
-from glprof_recording.queries.target import Target, describe_target
+from glprof_recording.queries.passes import PassTotal, pass_totals
+from glprof_recording.queries.programs import ProgramTotal, program_totals
+from glprof_recording.queries.slow_frames import find_slow_frames
+from glprof_recording.queries.target import Target, describe_target, gathered
+from glprof_recording.queries.textures import Texture, largest_textures
+from glprof_recording.queries.zones import ZoneTotal, walk, zone_tree
 from glprof_recording.selection import Selection
+
+_TEXTURES = 20
 
 
 @dataclass(frozen=True)
@@ -18,36 +30,86 @@ class Report:
     header: notes.Header
     target: Target
     frames: FrameStatistics
+    bound: Bound
+    gpu: GpuFrames
+    timer: GpuTimer
+    probe: adjusted.ProbeShare
+    slow_frame_count: int
+    slow_frames: list[SlowFrame]  # The longest of them.
     functions: list[FunctionTotal]
+    zones: list[ZoneTotal]
+    passes: list[PassTotal]
+    programs: list[ProgramTotal]
+    counters: list[CounterSummary]
+    textures: list[Texture]
     lost: dict[Lost, int]
     warnings: list[str]
 
 
-def build_report(selection: Selection) -> Report:
+def build_report(
+    selection: Selection, *, leave_out: adjusted.LeaveOut | None = None, without_probe: bool = False
+) -> Report:
+    functions = adjusted.adjusted_function_totals(selection, leave_out=leave_out, without_probe=without_probe)
+    net_ns = selection.frames["duration_ns"] - adjusted.probe_ns_by_frame(selection) if without_probe else None
+    gpu, timer, slow = gpu_frames(selection), gpu_timer(selection), find_slow_frames(selection)
+    slow_frames = explain_slow_frames(selection, slow)
+    remarks = [
+        (without_probe, "The probe's own cost is taken off the frame statistics and the function times."),
+        (leave_out, f"The function table leaves out the calls that were {str(leave_out).replace('-', ' ')}."),
+        (gathered(selection, "gpu", "draws") and timer.method != "timestamps", timer.explanation),
+        (
+            len(slow_frames) < len(slow.numbers),
+            f"Only the {len(slow_frames)} longest of {len(slow.numbers):,} slow frames are explained. "
+            "Choose fewer frames to see the others.",
+        ),
+    ]
     return Report(
         selection=selection,
         header=selection.reader.header,
         target=describe_target(selection),
-        frames=frame_statistics(selection),
-        functions=function_totals(selection),
+        frames=frame_statistics(selection, net_ns),
+        bound=held_back_by(selection, gpu),
+        gpu=gpu,
+        timer=timer,
+        probe=adjusted.probe_share(selection),
+        slow_frame_count=len(slow.numbers),
+        slow_frames=slow_frames,
+        functions=functions,
+        zones=zone_tree(selection),
+        passes=pass_totals(selection),
+        programs=program_totals(selection),
+        counters=counter_summaries(selection),
+        textures=largest_textures(selection, _TEXTURES),
         lost=lost_counts(selection),
-        warnings=warnings(selection),
+        warnings=warnings(selection) + [remark for applies, remark in remarks if applies],
     )
 
 
 def as_json(report: Report) -> dict[str, Any]:
     """Scripts rely on every key here, so each is named on purpose."""
+    frames = _fields(report.frames, "count mean_ns p50_ns p95_ns p99_ns max_ns low_1_percent_ns low_01_percent_ns")
+    zones = sorted(walk(report.zones), key=lambda zone: -zone.total_ns)
     return {
         "target": _fields(report.target, "command pid host gl_renderer gl_version"),
         "gather": list(report.header.request.gather),
-        "frames": _fields(report.frames, "count mean_ns p50_ns p95_ns p99_ns max_ns") | {"gpu_mean_ns": None},
+        "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns, "probe_mean_ns": report.probe.frame_ns},
+        "bound": _fields(report.bound, "verdict evidence"),
+        "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
-        "programs": [],
-        "zones": [],
-        "slow_frames": [],
+        "passes": [_fields(total, "name cpu_ns gpu_ns") for total in report.passes],
+        "programs": [_program(total) for total in report.programs if total.program],
+        "zones": [_fields(zone, "path count total_ns self_ns gpu_ns unbalanced") for zone in zones],
+        "slow_frames": [_fields(slow, "frame duration_ns cause function sentence") for slow in report.slow_frames],
+        "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
         "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},
         "warnings": report.warnings,
     }
+
+
+def _program(total: ProgramTotal) -> dict[str, Any]:
+    note = total.note
+    label = note.label if note and note.kind != "fixed-function" else total.name
+    return {"id": note.name if note else None, "label": label or None} | _fields(total, "draws gpu_ns samples vertices")
 
 
 def _fields(source: object, names: str) -> dict[str, Any]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from glprof_protocol import tables
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.functions import function_counts
+from glprof_recording.queries.functions import coarse_totals, function_counts, summed_totals
+from glprof_recording.queries.histogram import BINS, Histogram, histogram
 from glprof_recording.selection import Selection
 from glprof_recording.spans import EARLIEST_NS, LATEST_NS, Spans
 
@@ -20,8 +21,12 @@ _WINDOW_CALLS = 200_000
 class CallList:
     """The calls of a selection, in windows of time that can each be read alone."""
 
-    def __init__(self, selection: Selection, function: int | None = None) -> None:
+    def __init__(
+        self, selection: Selection, function: int | None = None, *, min_ns: int = 0, max_ns: int = LATEST_NS
+    ) -> None:
+        """Only the calls that took from `min_ns` to `max_ns` are listed."""
         self.selection = selection
+        self.min_ns, self.max_ns = min_ns, max_ns
         self.function = function
         self._everything = replace(selection, thread=None, context=None)  # `nth` does not depend on a filter.
         self._counts_before: tuple[int, Rows] | None = None
@@ -45,6 +50,7 @@ class CallList:
             first_nths - (np.cumsum(counts) - counts), counts
         )
         wanted = self.selection.spans.contain(calls["start_ns"])
+        wanted &= (calls["duration_ns"] >= self.min_ns) & (calls["duration_ns"] <= self.max_ns)
         if self.function is not None:
             wanted &= functions == self.function
         calls = calls.compress(wanted)
@@ -71,17 +77,21 @@ class CallList:
     def slowest(self, count: int) -> Rows:
         """Slowest first. The totals tell which windows are worth reading."""
         worst_ns = np.full(self.window_count, -1)
-        for totals in self.selection.scan("totals"):
+        for entry, totals in coarse_totals(self.selection, max(1000, 8 * self.window_count)):
+            wanted = (totals["max_ns"] >= self.min_ns) & (totals["min_ns"] <= self.max_ns)
             if self.function is not None:
-                totals = totals[totals["function"] == self.function]
-            numbers = np.searchsorted(self.edges_ns, totals["start_ns"], "right") - 1
-            known = (numbers >= 0) & (numbers < self.window_count)
-            np.maximum.at(worst_ns, numbers[known], totals["max_ns"][known])
+                wanted &= totals["function"] == self.function
+            after_first, after_last = np.searchsorted(self.edges_ns, [entry["first_ns"], entry["last_ns"]], "right")
+            touched_ns = worst_ns[max(after_first - 1, 0) : after_last]
+            touched_ns[:] = touched_ns.clip(min=min(totals["max_ns"][wanted].max(initial=-1), self.max_ns))
         found = np.empty(0, LISTED_CALLS)
         for number in np.argsort(-worst_ns, kind="stable"):
             if worst_ns[number] < 0 or (len(found) == count and worst_ns[number] <= found["duration_ns"][-1]):
                 break
-            found = tables.concatenate([found, self.window(number)], LISTED_CALLS)
+            calls = self.window(number)
+            if len(found) == count:
+                calls = calls.compress(calls["duration_ns"] > found["duration_ns"][-1])
+            found = tables.concatenate([found, calls], LISTED_CALLS)
             found = found.take(np.argsort(-found["duration_ns"], kind="stable")[:count])
         return found
 
@@ -92,6 +102,20 @@ class CallList:
         counts = counts + function_counts(self._everything, Spans.between(known_ns, time_ns))
         self._counts_before = time_ns, counts
         return counts
+
+
+def call_histogram(selection: Selection, function: int | None = None, bins: int = BINS) -> Histogram | None:
+    """The durations of one function's single calls, or of all. None where there are none."""
+
+    def chosen(rows: Rows) -> Rows:
+        return rows if function is None else rows.compress(rows["function"] == function)
+
+    totals = chosen(summed_totals(selection, ["function"]))
+    if not len(totals):
+        return None
+    parts = (chosen(calls)["duration_ns"] for calls in selection.scan("calls"))
+    found = histogram(parts, int(totals["min_ns"].min()), int(totals["max_ns"].max()), bins)
+    return found if found.counts.any() else None
 
 
 def _window_edges_ns(selection: Selection) -> Rows:

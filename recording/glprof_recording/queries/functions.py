@@ -1,7 +1,7 @@
 """Time and count by GL function."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,8 +30,15 @@ class FunctionTotal:
 
 def function_totals(selection: Selection) -> list[FunctionTotal]:
     """Costliest first."""
-    names, kinds = function_names(selection.reader), function_kinds(selection.reader)
-    rows = summed_totals(selection, ["function"])[["function", "count", "total_ns", "min_ns", "max_ns"]]
+    return describe_totals(selection.reader, summed_totals(selection, ["function"]))
+
+
+def describe_totals(reader: Reader, totals: Rows) -> list[FunctionTotal]:
+    """For TOTALS rows of different functions. Costliest first."""
+    if not len(totals):
+        return []
+    names, kinds = function_names(reader), function_kinds(reader)
+    rows = totals[["function", "count", "total_ns", "min_ns", "max_ns"]]
     found = [
         FunctionTotal(
             function, names[function], kinds[function], count, total_ns, min_ns, round(total_ns / count), max_ns
@@ -50,6 +57,26 @@ def summed_totals(selection: Selection, key: Sequence[str], spans: Spans | None 
         if len(parts) == _PARTS_BEFORE_SUMMING:
             parts = [tables.combine_totals(tables.concatenate(parts, tables.TOTALS), key)]
     return tables.combine_totals(tables.concatenate(parts, tables.TOTALS), key)
+
+
+def coarse_totals(selection: Selection, max_chunks: int) -> Iterator[tuple[np.void, Rows]]:
+    """The finest chunks or blocks of totals of which about `max_chunks` cover the selection, each with its INDEX entry.
+
+    They are whole, so those at the edges reach beyond it.
+    """
+    index = selection.reader.index("totals", selection.process)
+    chosen = index[:0]
+    for level in range(int(index["level"].max(initial=0)) + 1):
+        blocks = index[index["level"] == level]
+        # What came after the last block of this level, or was too big to join one, stays as it is.
+        parent = np.searchsorted(blocks["id"], chosen["id"])
+        joined = np.r_[blocks["first_child"], np.iinfo(np.int64).max][parent] <= chosen["id"]
+        chosen = np.r_[blocks, chosen[~joined | (chosen["level"] != level - 1)]]
+        chosen = chosen[selection.spans.overlap(chosen["first_ns"], chosen["last_ns"])]
+        if len(chosen) <= max_chunks:
+            break
+    for entry in chosen:
+        yield entry, selection.narrowed(selection.reader.read("totals", selection.process, entry))
 
 
 def function_counts(selection: Selection, spans: Spans | None = None) -> Rows:

@@ -1,7 +1,7 @@
 """What a recording lacks, and whatever else its reader must be told."""
 
 from glprof_protocol import notes, tables, units
-from glprof_protocol.tables import Lost, Rows
+from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
 from glprof_recording.selection import Selection, frame_counts, label
 
 _LOSS_SENTENCES = {
@@ -12,11 +12,31 @@ _LOSS_SENTENCES = {
     Lost.GPU_TIMINGS: "{} GPU timings were impossible, or never came back, and were dropped.",
     Lost.MARKS: "{} records of zones, counters, stacks or the like were lost.",
 }
+_GAP_SENTENCES = {
+    Gap.SUSPENDED: "The machine was suspended {}.",
+    Gap.STOPPED: "The program was stopped by a signal or a debugger {}.",
+    Gap.CLOCK_STEP: "The clock stepped {}.",
+    Gap.PAUSED: "Gathering was paused {}, when only frame times were kept.",
+    Gap.NOT_KEPT: "Frames far from any that passed the trigger were not kept {}.",
+}
+_FLAG_SENTENCES = {
+    FrameFlag.GAP: "Frame statistics, passes and programs leave out {} with a gap.",
+    FrameFlag.EXPERIMENT: "Frame statistics, passes and programs leave out {} that an experiment changed.",
+}
 
 
 def losses(selection: Selection) -> Rows:
     """The LOSSES rows that touch the selection."""
-    rows = selection.reader.rows("losses", selection.process)
+    return _touching(selection, "losses")
+
+
+def gaps(selection: Selection) -> Rows:
+    """The GAPS rows that touch the selection."""
+    return _touching(selection, "gaps")
+
+
+def _touching(selection: Selection, table: str) -> Rows:
+    rows = selection.reader.rows(table, selection.process)
     return rows[selection.spans.overlap(rows["start_ns"], rows["start_ns"] + rows["duration_ns"])]
 
 
@@ -29,6 +49,7 @@ def warnings(selection: Selection, *, live: bool = False) -> list[str]:
     reader = selection.reader
     sentences = [note.text for note in reader.notes(notes.Caveat) if note.process in (0, selection.process)]
     sentences += [_LOSS_SENTENCES[what].format(f"{count:,}") for what, count in lost_counts(selection).items() if count]
+    sentences += _gap_sentences(selection)
     if selection.is_sliced:
         sentences.append(
             f"The program ended no frame, so these are time slices of {units.duration(tables.SLICE_NS)}, not frames. "
@@ -41,3 +62,15 @@ def warnings(selection: Selection, *, live: bool = False) -> list[str]:
     if not live and not reader.notes(notes.End):
         sentences.append("The recording was cut short: its last moments are missing.")
     return list(dict.fromkeys(sentences))
+
+
+def _gap_sentences(selection: Selection) -> list[str]:
+    rows, sentences = gaps(selection), []
+    for why, sentence in _GAP_SENTENCES.items():
+        if count := len(durations_ns := rows["duration_ns"][rows["why"] == why]):
+            length = f"for {units.duration(int(durations_ns.sum()))}"
+            sentences.append(sentence.format(length if count == 1 else f"{count:,} times, {length} in all"))
+    for flag, sentence in _FLAG_SENTENCES.items():
+        if count := int((selection.frames["flags"] & flag.value > 0).sum()):
+            sentences.append(sentence.format(units.plural(count, "frame")))
+    return sentences

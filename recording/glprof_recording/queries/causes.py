@@ -1,0 +1,198 @@
+"""Slow frames, each with its cause and a sentence that one can act on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glprof_protocol import notes, tables, units
+from glprof_protocol.tables import Rows
+from glprof_recording.queries._intervals import ends_ns, scan_overlapping
+from glprof_recording.queries.blame import MAX_CALLS_READ, Blame, Cause, blame
+from glprof_recording.queries.excess import CallExcess, Excess, measure_excess
+from glprof_recording.queries.functions import function_names
+from glprof_recording.queries.names import Names, caller, describe_place
+from glprof_recording.queries.passes import pass_totals
+from glprof_recording.queries.slow_frames import SlowFrames, find_slow_frames
+from glprof_recording.queries.target import gathered
+from glprof_recording.selection import Selection, label
+
+MAX_EXPLAINED = 200
+
+ADVICE: dict[Cause, str] = {
+    "shader-compile": "Compile and link while loading, or on another thread with a shared context.",
+    "upload": "Upload while loading, or spread the upload over several frames.",
+    "sync": "Read into a pixel buffer or set a fence, and fetch the result a frame or two later.",
+    "present": "Look at vsync and the compositor, and at work that the driver put off until the swap.",
+    "gl-calls": "Batch the calls, or move the costly ones out of the frame.",
+    "gpu": "Gather draws to see which program took the time.",
+    "application": "Put zones around the program's own code there, or run a CPU profiler on it.",
+    "blocked": "Look for a sleep, a lock or I/O there.",
+    "preempted": "Look at what else ran on that machine, or give the thread a core of its own.",
+    "unknown": "",
+}
+_PLACES: dict[Cause, str] = {
+    "shader-compile": "compiling shaders",
+    "upload": "in uploads",
+    "sync": "in calls that wait for the GPU",
+    "present": "in the swap",
+    "gl-calls": "in other GL calls",
+    "application": "running outside GL",
+    "blocked": "asleep outside GL",
+    "preempted": "ready to run but kept off the CPU",
+    "unknown": "outside GL",
+}
+
+
+@dataclass(frozen=True)
+class SlowFrame:
+    frame: int
+    duration_ns: int
+    usual_ns: int
+    cause: Cause
+    function: str | None
+    finding: str  # Where the extra time went, as a phrase.
+    advice: str
+    stack: notes.Stack | None  # Of the longest call to `function`.
+
+    @property
+    def sentence(self) -> str:
+        took, more = units.duration(self.duration_ns), units.duration(self.duration_ns - self.usual_ns)
+        return f"Frame {self.frame} took {took}, {more} more than usual: {self.finding}."
+
+
+def explain_slow_frames(
+    selection: Selection, slow: SlowFrames | None = None, count: int = MAX_EXPLAINED
+) -> list[SlowFrame]:
+    """The `count` longest, longest first."""
+    slow = slow or find_slow_frames(selection)
+    longest = np.argsort(-selection.all_frames["duration_ns"][slow.numbers], kind="stable")[:count]
+    names = Names(selection)
+    return [explain(selection, int(slow.numbers[at]), int(slow.usual_ns[at]), names) for at in longest]
+
+
+def explain(selection: Selection, number: int, usual_ns: int, names: Names) -> SlowFrame:
+    excess = measure_excess(selection, number, usual_ns)
+    found = blame(excess)
+    stack = None if found.function is None else _stack(excess.frame, found.function, names)
+    return SlowFrame(
+        frame=number,
+        duration_ns=usual_ns + excess.total_ns,
+        usual_ns=usual_ns,
+        cause=found.cause,
+        function=None if found.function is None else function_names(selection.reader)[found.function],
+        finding=_Teller(excess, found, names).finding(stack),
+        advice=_advice(excess, found),
+        stack=stack,
+    )
+
+
+def _advice(excess: Excess, found: Blame) -> str:
+    frame = excess.frame
+    if found.cause == "unknown" and excess.calls is None:
+        return (
+            "Gathering was paused or calls were lost here."
+            if gathered(frame, "calls", "totals")
+            else "Gather calls to see more."
+        )
+    if found.cause == "unknown" and excess.preempted_ns is None and not gathered(frame, "sched"):
+        return "Gather sched to tell a sleep from preemption."
+    if found.cause == "gpu" and gathered(frame, "draws"):
+        return "Select that frame to see which program took the time."
+    if found.cause == "present" and excess.gpu_ns is None:
+        return "A swap also waits for the GPU, whose time in this frame is not known."
+    return ADVICE[found.cause]
+
+
+def _stack(frame: Selection, function: int, names: Names) -> notes.Stack | None:
+    rows = frame.rows("stacks")
+    rows = rows[rows["function"] == function]
+    return names.stack(int(rows["stack"][rows["duration_ns"].argmax()])) if len(rows) else None
+
+
+class _Teller:
+    def __init__(self, excess: Excess, found: Blame, names: Names) -> None:
+        self._excess, self._found, self._names, self._frame = excess, found, names, excess.frame
+        self._functions = function_names(excess.frame.reader)
+
+    def finding(self, stack: notes.Stack | None) -> str:
+        found, calls = self._found, self._excess.calls
+        time = units.duration(found.time_ns)
+        if found.cause == "unknown":
+            return self._unknown()
+        if found.cause == "gpu":
+            return self._gpu()
+        if calls and found.function is not None:
+            place = caller(stack) if stack else None
+            return self._in_function(calls, found.function) + (
+                f", called from {describe_place(place)}" if place else ""
+            )
+        where = self._outside_gl(calls) if calls and found.cause in ("application", "blocked") else ""
+        return f"{time} {_PLACES[found.cause]}{where}{self._meanwhile() if found.cause == 'blocked' else ''}"
+
+    def _in_function(self, calls: CallExcess, function: int) -> str:
+        found, name = self._found, self._functions[function]
+        totals = tables.combine_totals(calls.totals[calls.totals["function"] == function], ["zone"])
+        where = self._in_zone(int(totals["zone"][totals["total_ns"].argmax()])) if len(totals) else ""
+        time, count = units.duration(found.time_ns), int(totals["count"].sum())
+        if found.is_flood:
+            return f"{time} on {round(calls.extra_calls.sum()):,} more GL calls than usual, above all {name}{where}"
+        what = f"{count:,} calls of {name}" if count > 1 else name
+        own = f"{units.duration(found.function_ns)} in {what}{where}"
+        kind = "in GL calls" if found.cause == "gl-calls" else _PLACES[found.cause]
+        return own if found.function_ns >= 0.8 * found.time_ns else f"{time} {kind}, of which {own}"
+
+    def _gpu(self) -> str:
+        found, heavy = self._found, self._excess.gpu_frame
+        when = "" if heavy.ranges == self._frame.ranges else " in a frame just before"
+        text = f"the GPU worked {units.duration(found.time_ns)} longer{when}"
+        if passes := pass_totals(heavy):
+            text += f", where the costliest pass was “{passes[0].name}” ({units.duration(passes[0].gpu_ns)})"
+        return text if found.function is None else f"{text}, and {self._functions[found.function]} waited for it"
+
+    def _unknown(self) -> str:
+        excess = self._excess
+        if excess.calls is None:
+            if excess.running_ns is None:
+                return "nothing that was gathered shows why"
+            running_ns = float(np.clip(excess.running_ns, 0, excess.total_ns))
+            return (
+                f"{units.duration(running_ns)} running and {units.duration(excess.total_ns - running_ns)} off the CPU"
+            )
+        parts = [part for part in self._found.parts_ns[:3] if part[1] >= excess.total_ns / 10]
+        listed = ", ".join(f"{units.duration(time_ns)} {_PLACES[cause]}" for cause, time_ns in parts)
+        return listed or "no one part of it stands out"
+
+    def _outside_gl(self, calls: CallExcess) -> str:
+        """Where the longest stretch without a GL call was, if it holds most of the time."""
+        if not gathered(self._frame, "calls") or calls.calls.sum() > MAX_CALLS_READ:
+            return ""
+        single, frame = self._frame.rows("calls"), self._frame.frames
+        if len(single) < calls.calls.sum() or not len(single):
+            return ""
+        after_ns, before_ns = np.r_[frame["start_ns"], ends_ns(single)[:-1]], single["start_ns"]
+        longest = int((before_ns - after_ns).argmax())
+        if before_ns[longest] - after_ns[longest] < self._found.time_ns / 2:
+            return ""
+        zone = self._in_zone(self._zone_over(int(after_ns[longest]), int(before_ns[longest])))
+        previous, following = (self._functions[single["function"][at]] for at in (longest - 1, longest))
+        return (
+            f"{zone}, between {previous} and {following}" if longest else f"{zone}, before the first call, {following}"
+        )
+
+    def _zone_over(self, start_ns: int, end_ns: int) -> int:
+        """The innermost zone that covers most of that time."""
+        rows: Rows = tables.concatenate(list(scan_overlapping(self._frame, "zones")), tables.ZONES)
+        covered_ns = np.minimum(ends_ns(rows), end_ns) - np.maximum(rows["start_ns"], start_ns)
+        return int(rows["zone"][covered_ns > (end_ns - start_ns) / 2].max(initial=0))
+
+    def _in_zone(self, zone: int) -> str:
+        return f", in zone “{' › '.join(self._names.zone_path(zone)[-3:])}”" if zone else ""
+
+    def _meanwhile(self) -> str:
+        calls = self._excess.calls
+        if not calls or not calls.elsewhere or calls.elsewhere[2] < self._found.time_ns / 2:
+            return ""
+        thread, function, time_ns = calls.elsewhere
+        note = self._frame.reader.note(notes.Thread, self._frame.process, thread)
+        name = label(note) if note else thread
+        return f", while thread {name} spent {units.duration(time_ns)} in {self._functions[function]}"

@@ -1,0 +1,87 @@
+"""What the numbers in a table stand for: zones, labelled objects, places in the source."""
+
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from glprof_protocol import notes
+from glprof_protocol.tables import MAX_ZONE_DEPTH
+from glprof_recording.selection import Selection
+
+
+class Names:
+    """A note may have been lost, so every number has a name of some kind."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._reader, self._process = selection.reader, selection.process
+
+    def zone_line(self, zone: int) -> list[int]:
+        """The ids from the outermost zone down to this one."""
+        line: list[int] = []
+        while zone and len(line) < MAX_ZONE_DEPTH:
+            line.append(zone)
+            zone = self.zone_parent(zone)
+        return line[::-1]
+
+    def zone_parent(self, zone: int) -> int:
+        note = self.zones.get(zone)
+        return note.parent if note and note.parent < zone else 0
+
+    def zone_path(self, zone: int) -> list[str]:
+        return [self.zones[each].name if each in self.zones else f"zone {each}" for each in self.zone_line(zone)]
+
+    def label(self, kind: str, share_group: int, name: int) -> str:
+        return self._labels.get((kind, share_group, name), "")
+
+    def object(self, kind: str, context: int, name: int) -> str:
+        label = self.label(kind, self._share_groups.get(context, 0), name)
+        return f"{kind} {name} ({label})" if label else f"{kind} {name}"
+
+    def framebuffer(self, context: int, name: int) -> str:
+        return self.object("framebuffer", context, name) if name else "default framebuffer"
+
+    def program(self, program: int) -> str:
+        note = self.programs.get(program)
+        if note is None:
+            return "unknown program" if program else "clears, blits and copies"
+        if note.kind == "fixed-function":
+            return "fixed function"
+        return f"{note.kind} {note.name} ({note.label})" if note.label else f"{note.kind} {note.name}"
+
+    def stack(self, stack: int) -> notes.Stack | None:
+        return self._reader.note(notes.Stack, self._process, stack) if stack >= 0 else None
+
+    @cached_property
+    def zones(self) -> dict[int, notes.Zone]:
+        return {note.id: note for note in self._reader.notes(notes.Zone, self._process)}
+
+    @cached_property
+    def programs(self) -> dict[int, notes.Program]:
+        return {note.id: note for note in self._reader.notes(notes.Program, self._process)}
+
+    @cached_property
+    def _labels(self) -> dict[tuple[str, int, int], str]:
+        labels = self._reader.notes(notes.Label, self._process)
+        return {(note.kind, note.share_group, note.name): note.text for note in labels}
+
+    @cached_property
+    def _share_groups(self) -> dict[int, int]:
+        return {note.id: note.share_group for note in self._reader.notes(notes.Context, self._process)}
+
+
+def describe_place(place: notes.Place) -> str:
+    module = PurePosixPath(place.module).name
+    if place.file:
+        line = f":{place.line}" if place.line else ""
+        return f"{place.function or module} ({PurePosixPath(place.file).name}{line})"
+    return f"{place.function} ({module})" if place.function else f"{module}+{place.offset:#x}"
+
+
+def stack_places(stack: notes.Stack) -> list[notes.Place]:
+    """From the caller outwards. In a Python program, the native stack shows only the interpreter."""
+    return [*stack.python, *stack.native]
+
+
+def caller(stack: notes.Stack) -> notes.Place | None:
+    """The innermost place that is the program's own, and not PyOpenGL's."""
+    places = stack_places(stack)
+    return next((place for place in places if "-packages/OpenGL" not in (place.file or "")), None)
