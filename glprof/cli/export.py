@@ -1,0 +1,61 @@
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import rich.progress
+import typer
+from rich.console import Console
+
+from glprof.cli import _choosing, _terminal
+from glprof_recording.export import Progress
+from glprof_recording.export.chrome import write_chrome
+from glprof_recording.export.csv import write_csv
+from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.target import gathered
+from glprof_recording.selection import Selection
+
+
+class Format(StrEnum):
+    CHROME = "chrome"
+    PARQUET = "parquet"
+    CSV = "csv"
+
+
+def export(
+    file: _choosing.File,
+    kind: Annotated[
+        Format,
+        typer.Option(
+            "--format", case_sensitive=False, help="A Chrome trace, Parquet of frames and calls, or CSV of frames."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file; for Parquet, the folder.")],
+    frames: _choosing.Frames = None,
+    process: _choosing.Process = None,
+    surface: _choosing.Surface = None,
+    thread: _choosing.Thread = None,
+    context: _choosing.Context = None,
+) -> None:
+    """Write a recording in a format that other tools read."""
+    write = _writer(kind)
+    selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    with rich.progress.Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Exporting", total=1)
+        write(selection, output.expanduser(), lambda share: bar.update(task, completed=share))
+    sentences = warnings(selection)
+    if kind is not Format.CSV and not gathered(selection, "calls"):
+        sentences.append("The export lists no calls, as the recording holds none singly. Gather calls to get them.")
+    for sentence in sentences:
+        print(f"glprof: {_terminal.printable(sentence)}", file=sys.stderr)
+
+
+def _writer(kind: Format) -> Callable[[Selection, Path, Progress], None]:
+    if kind is Format.PARQUET:
+        from glprof_recording.export.parquet import write_parquet  # It needs the extra.
+
+        return write_parquet
+    return write_chrome if kind is Format.CHROME else write_csv

@@ -1,0 +1,1 @@
+"""What changed between two selections of frames, and how sure that is."""

@@ -1,0 +1,180 @@
+"""Everything that a comparison says, and its public form as JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from glprof_protocol.tables import Lost, Rows
+from glprof_recording.comparison import changes
+from glprof_recording.comparison.changes import Change
+from glprof_recording.comparison.environment import Difference, differences
+from glprof_recording.comparison.pairing import of_numbers, pair
+from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
+from glprof_recording.queries.adjusted import frame_thread_totals
+from glprof_recording.queries.frames import FrameStatistics, frame_statistics, is_incomplete
+from glprof_recording.queries.gpu import gpu_frames, gpu_timer
+from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.target import gathered
+from glprof_recording.selection import Selection
+
+LISTED_FRAMES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    selection: Selection  # The frames that were compared.
+    traced: Selection | None  # Those of them whose calls were all counted.
+    frames: FrameStatistics
+    gpu_mean_ns: int | None
+    outside_gl_ns: float | None  # A frame, on the thread that ends it.
+
+    @property
+    def durations_ns(self) -> Rows:
+        return self.selection.frames["duration_ns"]
+
+
+@dataclass(frozen=True)
+class FramePair:
+    before_frame: int
+    after_frame: int
+    before_ns: int
+    after_ns: int
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    before: Side
+    after: Side
+    verdict: Verdict
+    functions: list[Change]  # These three have the greatest change first, either way.
+    zones: list[Change]
+    programs: list[Change]
+    environment: list[Difference]
+    changed_frames: list[FramePair] | None  # Those that changed most. None unless both sides are the same frames.
+    remarks: list[str]  # On which frames were compared.
+    warnings: list[str]
+
+    @property
+    def change_ns(self) -> float:
+        return float(self.after.durations_ns.mean() - self.before.durations_ns.mean())
+
+    @property
+    def outside_gl_change_ns(self) -> float | None:
+        old_ns, new_ns = self.before.outside_gl_ns, self.after.outside_gl_ns
+        return None if old_ns is None or new_ns is None else new_ns - old_ns
+
+
+def compare_selections(
+    before: Selection, after: Selection, *, smallest_percent: float = SMALLEST_CHANGE_PERCENT, live: bool = False
+) -> Comparison:
+    pairing = pair(before, after)
+    old, new = _side(pairing.before), _side(pairing.after)
+    verdict = judge(old.durations_ns, new.durations_ns, paired=pairing.same_frames, smallest_percent=smallest_percent)
+    functions, zones, programs = [], [], []
+    if old.traced and new.traced:
+        if all(gathered(side, "calls", "totals") for side in (before, after)):
+            functions = changes.function_changes(old.traced, new.traced)
+        if all(gathered(side, "calls") for side in (before, after)):
+            zones = changes.zone_changes(old.traced, new.traced)
+        if all(gathered(side, "draws") for side in (before, after)):
+            programs = changes.program_changes(old.traced, new.traced)
+    return Comparison(
+        before=old,
+        after=new,
+        verdict=verdict,
+        functions=functions,
+        zones=zones,
+        programs=programs,
+        environment=differences(before, after),
+        changed_frames=_changed_frames(old, new) if pairing.same_frames else None,
+        remarks=pairing.remarks,
+        warnings=_warnings(old, new, verdict) + _recordings_warnings(before, after, live),
+    )
+
+
+def _side(selection: Selection) -> Side:
+    numbers = selection.numbers[~is_incomplete(selection, Lost.TOTALS)]
+    traced = of_numbers(selection, numbers) if len(numbers) else None
+    outside_gl_ns = None
+    if traced and gathered(selection, "calls", "totals") and len(np.unique(traced.frames["thread"])) == 1:
+        inside_ns = frame_thread_totals(traced, traced.spans)["total_ns"].sum()
+        outside_gl_ns = float(traced.frames["duration_ns"].sum() - inside_ns) / len(numbers)
+    return Side(selection, traced, frame_statistics(selection), gpu_frames(selection).mean_ns, outside_gl_ns)
+
+
+def _changed_frames(old: Side, new: Side) -> list[FramePair]:
+    places = np.argsort(-np.abs(new.durations_ns - old.durations_ns), kind="stable")[:LISTED_FRAMES]
+    columns = (old.selection.numbers, new.selection.numbers, old.durations_ns, new.durations_ns)
+    return [FramePair(*(int(column[place]) for column in columns)) for place in places]
+
+
+def _warnings(old: Side, new: Side, verdict: Verdict) -> list[str]:
+    sentences = []
+    if verdict.interval_percent is None:
+        sentences.append(f"A verdict needs {MIN_FRAMES} frames on each side, so any change reads as the same.")
+    for name, side in (("Before", old), ("After", new)):
+        if not gathered(side.selection, "calls", "totals"):
+            sentences.append(
+                f"{name}: no calls were gathered, so functions cannot be compared. Gather totals or calls."
+            )
+        elif missing := side.frames.count - (len(side.traced.numbers) if side.traced else 0):
+            sentences.append(
+                f"{name}: functions, zones and programs leave out the frames in which gathering was paused or calls "
+                f"went uncounted ({missing:,} of {side.frames.count:,})."
+            )
+    if len({side.selection.reader.header.request.gather for side in (old, new)}) > 1:
+        sentences.append("The recordings gathered different things, so some of the change may be glprof's own cost.")
+    elif len({gpu_timer(side.selection).method for side in (old, new)}) > 1:
+        sentences.append("The GPU was timed in different ways, which can move time between calls and change its sum.")
+    return sentences
+
+
+def _recordings_warnings(before: Selection, after: Selection, live: bool) -> list[str]:
+    old, new = warnings(before, live=live), warnings(after, live=live)
+    return [
+        f"{'After' if sentence not in old else 'Before' if sentence not in new else 'Both'}: {sentence}"
+        for sentence in dict.fromkeys(old + new)
+    ]
+
+
+def as_json(comparison: Comparison) -> dict[str, Any]:
+    """Scripts rely on every key here, so each is named on purpose."""
+    verdict, pairs = comparison.verdict, comparison.changed_frames
+    interval = verdict.interval_percent
+    return {
+        "verdict": verdict.word,
+        "frame_change_percent": round(verdict.change_percent, 3),
+        "interval_percent": None if interval is None else [round(end, 3) for end in interval],
+        "before": _side_json(comparison.before),
+        "after": _side_json(comparison.after),
+        "functions": [{"name": change.name} | _change_json(change) for change in comparison.functions],
+        "outside_gl_change_ns_per_frame": _whole(comparison.outside_gl_change_ns),
+        "zones": [
+            {"path": change.path} | _change_json(change) | {"gpu_change_ns_per_frame": _whole(change.gpu_change_ns)}
+            for change in comparison.zones
+        ],
+        "programs": [{"name": change.name} | _change_json(change) for change in comparison.programs],
+        "changed_frames": None if pairs is None else [asdict(pair) for pair in pairs],
+        "environment": [asdict(difference) for difference in comparison.environment],
+        "warnings": comparison.warnings + comparison.remarks,
+    }
+
+
+def _side_json(side: Side) -> dict[str, Any]:
+    figures = ("count", "mean_ns", "p50_ns", "p95_ns", "p99_ns", "max_ns")
+    return {name: getattr(side.frames, name) for name in figures} | {"gpu_mean_ns": side.gpu_mean_ns}
+
+
+def _change_json(change: Change) -> dict[str, Any]:
+    return {
+        "change_ns_per_frame": _whole(change.change_ns),
+        "from_count_ns": _whole(change.from_count_ns),
+        "from_duration_ns": _whole(change.from_each_ns),
+        "before_count_per_frame": round(change.before.count, 6),
+        "after_count_per_frame": round(change.after.count, 6),
+    }
+
+
+def _whole(time_ns: float | None) -> int | None:
+    return None if time_ns is None else round(time_ns)

@@ -1,0 +1,98 @@
+"""Chooses the frames of each side that can fairly be compared, and finds out whether they are the same frames."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glprof_protocol import units
+from glprof_protocol.errors import GlprofError
+from glprof_recording.queries.frames import is_ordinary
+from glprof_recording.queries.functions import function_kinds, function_names
+from glprof_recording.selection import FrameRange, Selection
+
+# A replay drops or adds a draw here and there, and so does a program that shows its frame rate.
+_LEAST_SHARE_ALIKE = 0.95
+_FIRST_LOOK_FRAMES = 200
+
+
+@dataclass(frozen=True)
+class Pairing:
+    before: Selection
+    after: Selection
+    same_frames: bool
+    remarks: list[str]  # Sentences on what was left out.
+
+
+def pair(before: Selection, after: Selection) -> Pairing:
+    """A range that the user chose is kept as it is, but for frames that are flagged."""
+    sides = {"before": before, "after": after}
+    numbers = {name: _ordinary_numbers(side, name) for name, side in sides.items()}
+    remarks = []
+    if firsts := [
+        f"{units.duration(side.all_frames['duration_ns'][0])} {name}"
+        for name, side in sides.items()
+        if _starts_up(side)
+    ]:
+        remarks.append(f"Frame 0 holds the start-up, and is left out: {', '.join(firsts)}.")
+    for name, side in sides.items():
+        if flagged := int((~is_ordinary(side.frames)).sum()):
+            remarks.append(f"Left out {name}: {units.plural(flagged, 'frame')} with an experiment, suspend or stop.")
+
+    old, new = numbers.values()
+    common = min(len(old), len(new))
+    may_cut = not (before.ranges or after.ranges)
+    drawn = None
+    if before.reader.header.identity != after.reader.header.identity and (may_cut or len(old) == len(new)):
+        drawn = _shared_draws(before, old[:common], after, new[:common])
+    # Frames that all draw alike may be the same frames, but say nothing about where a shorter run would end.
+    same_frames = drawn is not None and (len(old) == len(new) or len(np.unique(drawn[common // 4 :])) > 1)
+    if same_frames and len(old) != len(new):
+        extra, name = abs(len(old) - len(new)), "before" if len(old) > common else "after"
+        remarks.append(f"Left out {name}: the last {units.plural(extra, 'frame')}, which the other run did not reach.")
+        old, new = old[:common], new[:common]
+    return Pairing(of_numbers(before, old), of_numbers(after, new), same_frames, remarks)
+
+
+def of_numbers(selection: Selection, numbers: NDArray[np.intp]) -> Selection:
+    """`numbers` must not be empty."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return selection.of_frames(*(FrameRange(int(run[0]), int(run[-1])) for run in runs))
+
+
+def _starts_up(side: Selection) -> bool:
+    return not side.ranges and len(side.all_frames) > 1
+
+
+def _ordinary_numbers(side: Selection, name: str) -> NDArray[np.intp]:
+    if side.surface is None:
+        raise GlprofError(
+            f"{side.reader.path} has no frames to compare. If the program never swaps, record it with a function that "
+            "ends a frame, as in --frame-end glFinish."
+        )
+    numbers = side.numbers.compress(is_ordinary(side.frames) & (side.numbers >= _starts_up(side)))
+    if not len(numbers):
+        raise GlprofError(f"Every frame {name} holds an experiment, a suspend or a stop. Choose other frames.")
+    return numbers
+
+
+def _shared_draws(
+    before: Selection, old: NDArray[np.intp], after: Selection, new: NDArray[np.intp]
+) -> NDArray[np.int64] | None:
+    """What each frame draws, if both sides draw the same."""
+    for count in sorted({min(_FIRST_LOOK_FRAMES, len(old)), len(old)}):
+        drawn = _draws(before, old[:count])
+        if not drawn.any() or np.mean(drawn == _draws(after, new[:count])) < _LEAST_SHARE_ALIKE:
+            return None
+    return drawn
+
+
+def _draws(side: Selection, numbers: NDArray[np.intp]) -> NDArray[np.int64]:
+    """For each frame, a number that stands for how often it calls each draw function."""
+    functions = zip(function_names(side.reader), function_kinds(side.reader), strict=True)
+    weights = np.array([zlib.crc32(name.encode()) if kind == "draw" else 0 for name, kind in functions])
+    sums = np.zeros(len(side.all_frames) + 1, np.int64)  # The last takes what lies in no frame.
+    for totals in of_numbers(side, numbers).scan("totals"):
+        np.add.at(sums, side.frame_at(totals["start_ns"]), weights[totals["function"]] * totals["count"])
+    return sums[numbers]

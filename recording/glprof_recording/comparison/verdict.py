@@ -1,0 +1,78 @@
+"""Whether the mean frame time changed.
+
+Neighbouring frames are alike, so a thousand frames are far fewer than a thousand samples. Each run is cut into a few
+blocks, and the blocks are resampled. A bootstrap suits them better than a t interval: a hitch makes their means skewed.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONFIDENCE = 0.95
+SMALLEST_CHANGE_PERCENT = 3.0
+MIN_FRAMES = 5
+
+_BLOCKS = 10
+_RESAMPLES = 20_000
+_FEWEST_DRAWS = 2.0
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: Literal["slower", "faster", "same"]
+    change_percent: float
+    interval_percent: tuple[float, float] | None  # None with fewer than MIN_FRAMES on a side.
+
+    def is_above(self, limit_percent: float) -> bool:
+        """Whether even the low end of the interval is."""
+        return self.interval_percent is not None and self.interval_percent[0] > limit_percent
+
+
+def judge(
+    before_ns: NDArray[Any],
+    after_ns: NDArray[Any],
+    *,
+    paired: bool = False,
+    smallest_percent: float = SMALLEST_CHANGE_PERCENT,
+) -> Verdict:
+    """With `paired`, both are the same frames, so that what they share is not taken for noise."""
+    change_percent = float(_percent(before_ns.mean(), after_ns.mean()))
+    if min(len(before_ns), len(after_ns)) < MIN_FRAMES:
+        return Verdict("same", change_percent, None)
+    low, high = np.quantile(
+        _resampled_changes(before_ns, after_ns, paired), [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2]
+    )
+    interval = float(min(low, change_percent)), float(max(high, change_percent))
+    if abs(change_percent) < smallest_percent or low <= 0 <= high:
+        return Verdict("same", change_percent, interval)
+    return Verdict("slower" if change_percent > 0 else "faster", change_percent, interval)
+
+
+def _resampled_changes(before_ns: NDArray[Any], after_ns: NDArray[Any], paired: bool) -> Floats:
+    random = np.random.default_rng(0)  # The same files always give the same answer.
+    before, after = _block_means(before_ns), _block_means(after_ns)
+    if paired:
+        weights = _weights(after * before.mean() - before * after.mean(), random)
+        return _percent(weights @ before, weights @ after)
+    return _percent(_weights(before, random) @ before, _weights(after, random) @ after)
+
+
+def _block_means(durations_ns: NDArray[Any]) -> Floats:
+    return np.array([block.mean() for block in np.array_split(durations_ns, min(_BLOCKS, len(durations_ns)))])
+
+
+def _weights(blocks: Floats, random: np.random.Generator) -> Floats:
+    """One row of weights a resample, as uneven as drawing only so many blocks as are independent."""
+    centred = blocks - blocks.mean()
+    likeness = max(centred[1:] @ centred[:-1] / (centred @ centred), 0) if centred.any() else 0
+    # Three fewer gives the spread of Student's t, which allows for having so few blocks.
+    draws = max((len(blocks) - 3) * (1 - likeness) / (1 + likeness), _FEWEST_DRAWS)
+    return random.dirichlet(np.full(len(blocks), (draws - 1) / len(blocks)), _RESAMPLES)
+
+
+def _percent(before: Any, after: Any) -> Floats:
+    return np.asarray(100 * (np.maximum(after, 1) / np.maximum(before, 1) - 1))

@@ -1,0 +1,71 @@
+"""A comparison in words and tables of plain text, for the terminal and the viewer."""
+
+from glprof_protocol import units
+from glprof_recording.comparison.changes import Change, Cost
+from glprof_recording.comparison.compare import Comparison, Side
+from glprof_recording.comparison.verdict import CONFIDENCE
+
+OUTSIDE_GL = "(outside GL)"
+
+# How often each kind of thing ran, and what one run of it is called.
+WORDS = {"functions": ("called", "call"), "zones": ("entered", "time"), "programs": ("drawn", "draw")}
+
+
+def headline(comparison: Comparison) -> str:
+    verdict = comparison.verdict
+    means = arrow(units.duration(comparison.before.frames.mean_ns), units.duration(comparison.after.frames.mean_ns))
+    sureness = "too few frames for an interval"
+    if verdict.interval_percent:
+        sureness = f"{CONFIDENCE:.0%} interval {' to '.join(map(signed_percent, verdict.interval_percent))}"
+    return f"{verdict.word.capitalize()}: {signed_percent(verdict.change_percent)} a frame, {means} ({sureness})"
+
+
+def frame_figures(side: Side) -> dict[str, str]:
+    frames = side.frames
+    times_ns = {"Mean": frames.mean_ns, "p50": frames.p50_ns, "p95": frames.p95_ns, "p99": frames.p99_ns}
+    times_ns |= {"Max": frames.max_ns, "GPU mean": side.gpu_mean_ns}
+    return {"Frames": f"{frames.count:,}"} | {title: units.duration(time_ns) for title, time_ns in times_ns.items()}
+
+
+def with_outside_gl(comparison: Comparison) -> list[Change]:
+    """The functions, and the time between them in its place among them."""
+    if comparison.outside_gl_change_ns is None:
+        return comparison.functions
+    outside = Change((OUTSIDE_GL,), Cost(0, comparison.before.outside_gl_ns), Cost(0, comparison.after.outside_gl_ns))
+    return sorted([*comparison.functions, outside], key=lambda change: -abs(change.change_ns or 0))
+
+
+def share(comparison: Comparison, change: Change) -> float | None:
+    """Of the change in frame time. There is none to explain where the verdict is that nothing changed."""
+    verdict = comparison.verdict
+    if change.change_ns is None or not comparison.change_ns or (verdict.word == "same" and verdict.interval_percent):
+        return None
+    return change.change_ns / comparison.change_ns
+
+
+def counts(change: Change) -> str:
+    old, new = change.before.count, change.after.count
+    return arrow(_count(old), _count(new)) if old or new else ""
+
+
+def times_each(change: Change) -> str:
+    old, new = change.before, change.after
+    return arrow(units.duration(old.each_ns), units.duration(new.each_ns)) if old.count or new.count else ""
+
+
+def arrow(old: str, new: str) -> str:
+    return old if old == new else f"{old} → {new}"
+
+
+def signed_duration(time_ns: float | None) -> str:
+    if time_ns is None:
+        return units.ABSENT
+    return ("+" if time_ns >= 0.5 else "-" if time_ns <= -0.5 else "") + units.duration(round(abs(time_ns)))
+
+
+def signed_percent(percent: float) -> str:
+    return f"{percent:+z,.{0 if abs(percent) >= 100 else 1}f}%"
+
+
+def _count(count: float) -> str:
+    return f"{count:.2g}" if count < 0.1 else units.quantity(count)

@@ -1,0 +1,157 @@
+"""A selection as a Chrome trace: frames, threads with their zones and calls, GPU lanes, counters and losses."""
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from glprof_protocol import notes, tables
+from glprof_protocol.tables import Gap, Lost, Rows
+from glprof_recording.export import Progress
+from glprof_recording.export.output import replacing
+from glprof_recording.export.trace_events import TraceEvents, encoded
+from glprof_recording.queries.counters import COUNTERS, frame_counters
+from glprof_recording.queries.functions import function_names
+from glprof_recording.queries.losses import gaps, losses, warnings
+from glprof_recording.queries.names import Names
+from glprof_recording.queries.target import describe_target
+from glprof_recording.selection import Selection
+
+# The order of the lanes.
+_FRAMES, _THREADS, _GPU, _LOSSES = range(4)
+
+
+def write_chrome(selection: Selection, path: Path, progress: Progress) -> None:
+    reader, target = selection.reader, describe_target(selection)
+    about = {"recording": reader.header.identity, "command": target.command, "host": target.host}
+    about_driver = {"gl_renderer": target.gl_renderer, "gl_version": target.gl_version}
+    name = next((note.name for note in reader.notes(notes.Process, selection.process)), "program")
+    pid = target.pid or 1
+    with replacing(path) as file:
+        file.write(b'{"traceEvents":[\n')
+        file.write(encoded({"ph": "M", "name": "process_name", "pid": pid, "tid": pid, "args": {"name": name}}))
+        trace = _Trace(selection, TraceEvents(file, pid))
+        for share in trace.write():
+            progress(share)
+        other = about | about_driver | {"warnings": warnings(selection)}
+        file.write(b'\n],"displayTimeUnit":"ns","otherData":' + encoded(other) + b"}\n")
+
+
+class _Trace:
+    def __init__(self, selection: Selection, events: TraceEvents) -> None:
+        self._selection = selection
+        self._events = events
+        self._names = Names(selection)
+        self._functions = function_names(selection.reader)
+        self._threads = {note.id: note.name for note in selection.reader.notes(notes.Thread, selection.process)}
+
+    def write(self) -> Iterator[float]:
+        """Yields the share that is done."""
+        selection = self._selection
+        for thread, name in self._threads.items():
+            if selection.thread in (None, thread):
+                self._events.name_thread(thread, name, _THREADS)
+        self._frames()
+        self._counters()
+        self._losses()
+        writers: dict[str, Callable[[Rows], None]] = {
+            "zones": self._zones,
+            "calls": self._calls,
+            "passes": self._passes,
+            "draws": self._draws,
+            "off_cpu": self._off_cpu,
+        }
+        done, total = 0, sum(map(self._most_rows, writers))
+        for table, write in writers.items():
+            for rows in selection.scan(table):
+                write(rows)
+                done += len(rows)
+                yield done / max(total, done, 1)
+
+    def _most_rows(self, table: str) -> int:
+        index = self._selection.reader.index(table, self._selection.process)
+        wanted = (index["level"] == 0) & self._selection.spans.overlap(index["first_ns"], index["last_ns"])
+        return int(index["rows"][wanted].sum())
+
+    def _frames(self) -> None:
+        selection = self._selection
+        noun = "Time slice" if selection.is_sliced else "Frame"
+        lane, keys = self._events.lane("frames", f"{noun}s", _FRAMES), np.zeros(len(selection.frames), int)
+        self._events.slices("frame", selection.frames, lane, keys, lambda _: noun, {"frame": selection.numbers})
+
+    def _counters(self) -> None:
+        for key, values in frame_counters(self._selection, max_chunks=sys.maxsize).series.items():
+            name = COUNTERS[key].title + (", bytes" if key.endswith("_bytes") else "")
+            whole = np.nan_to_num(values, nan=tables.NOT_MEASURED).round().astype(np.int64)
+            self._events.counter(name, self._selection.frames["start_ns"], whole)
+
+    def _losses(self) -> None:
+        # A lane a kind, since slices that share a lane must nest.
+        for what, rows in _split(losses(self._selection), "what"):
+            self._alike("loss", f"Lost {_words(Lost, what)}", rows, {"count": rows["count"]})
+        for why, rows in _split(gaps(self._selection), "why"):
+            self._alike("gap", f"Gap: {_words(Gap, why)}", rows)
+
+    def _alike(self, category: str, name: str, rows: Rows, arguments: dict[str, Rows] | None = None) -> None:
+        lane = self._events.lane(name, name, _LOSSES)
+        self._events.slices(category, rows, lane, np.zeros(len(rows), int), lambda _: name, arguments)
+
+    def _zones(self, rows: Rows) -> None:
+        markers = [zone for zone in np.unique(rows["zone"]).tolist() if self._is_marker(zone)]
+        is_marker = np.isin(rows["zone"], markers)
+        for part, instant in ((rows[~is_marker], False), (rows[is_marker], True)):
+            self._events.slices("zone", part, part["thread"], part["zone"], self._zone_name, instant=instant)
+
+    def _calls(self, rows: Rows) -> None:
+        self._events.slices("call", rows, rows["thread"], rows["function"], self._functions.__getitem__)
+
+    def _passes(self, rows: Rows) -> None:
+        for context, own in _split(_timed(rows), "context"):
+
+            def name_of(key: int, context: int = context) -> str:
+                return self._zone_name(key) if key > 0 else self._names.framebuffer(context, -key)
+
+            lane = self._events.lane(("passes", context), f"GPU passes, context {context}", _GPU)
+            keys = np.where(own["zone"] > 0, own["zone"], -own["framebuffer"].astype(np.int64))
+            self._events.slices("gpu-pass", own, lane, keys, name_of)
+
+    def _draws(self, rows: Rows) -> None:
+        def name_of(key: int) -> str:
+            return self._names.program(key) if key > 0 else self._functions[-key]
+
+        for context, own in _split(_timed(rows), "context"):
+            lane = self._events.lane(("draws", context), f"GPU draws, context {context}", _GPU)
+            keys = np.where(own["program"] > 0, own["program"], -own["function"].astype(np.int64))
+            self._events.slices(
+                "gpu-draw", own, lane, keys, name_of, {"vertices": own["vertices"], "samples": own["samples"]}
+            )
+
+    def _off_cpu(self, rows: Rows) -> None:
+        for thread, own in _split(rows, "thread"):
+            lane = self._events.lane(
+                ("off", thread), f"Off the CPU: {self._threads.get(thread, '')} {thread}", _THREADS
+            )
+            self._events.slices("off-cpu", own, lane, own["preempted"], lambda key: "preempted" if key else "blocked")
+
+    def _is_marker(self, zone: int) -> bool:
+        return zone in self._names.zones and self._names.zones[zone].kind == "marker"
+
+    def _zone_name(self, zone: int) -> str:
+        return "".join(self._names.zone_path(zone)[-1:])
+
+
+def _timed(rows: Rows) -> Rows:
+    """Those that have a GPU time, with the GPU's interval in place of the CPU's."""
+    timed = rows[rows["gpu_ns"] >= 0]
+    timed["start_ns"] += timed["delay_ns"]
+    timed["duration_ns"] = timed["gpu_ns"]
+    return timed
+
+
+def _split(rows: Rows, column: str) -> Iterator[tuple[int, Rows]]:
+    return ((value, rows[rows[column] == value]) for value in np.unique(rows[column]).tolist())
+
+
+def _words(kinds: type[Lost] | type[Gap], value: int) -> str:
+    return next((kind.name.lower().replace("_", " ") for kind in kinds if kind == value), "other")

@@ -1,0 +1,42 @@
+"""Opens an output so that a failed export leaves whatever was there before."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from glprof_protocol.errors import GlprofError
+from glprof_recording import schema
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole. A pipe or a device is written directly."""
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as file:
+                yield file
+            return
+        _refuse_recording(path)
+        final = path.resolve()
+        draft = final.with_name(f".glprof-{os.getpid()}-{final.name[:40]}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(final)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise GlprofError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _refuse_recording(path: Path) -> None:
+    if path.exists():
+        with path.open("rb") as file:
+            head = file.read(72)
+        if int.from_bytes(head[68:]) == schema.APPLICATION_ID:
+            raise GlprofError(f"{path} is a recording, and this would overwrite it. Choose another name.")

@@ -1,0 +1,86 @@
+"""Writes events in the JSON of Chrome's trace format, a table at a time."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glprof_protocol.tables import Rows
+from glprof_recording.export import text_columns
+
+Column = NDArray[Any]
+
+# Lanes that are not threads get ids above any that Linux gives to one.
+_FIRST_LANE = 1 << 23
+_BATCH_BYTES = 1 << 20
+_USUAL_EVENT_BYTES = 200
+
+
+class TraceEvents:
+    """The events of one process. Each is written with a comma before it, so the caller writes the first."""
+
+    def __init__(self, file: BinaryIO, pid: int) -> None:
+        self._file = file
+        self._pid = pid
+        self._lanes: dict[object, int] = {}
+
+    def name_thread(self, thread: int, name: str, place: int) -> None:
+        for key, arguments in (("thread_name", {"name": name}), ("thread_sort_index", {"sort_index": place})):
+            event = {"ph": "M", "name": key, "pid": self._pid, "tid": thread, "args": arguments}
+            self._file.write(b",\n" + encoded(event))
+
+    def lane(self, key: object, name: str, place: int) -> int:
+        """The id of a lane that is not a thread, made when first asked for."""
+        if key not in self._lanes:
+            self._lanes[key] = _FIRST_LANE + len(self._lanes)
+            self.name_thread(self._lanes[key], name, place)
+        return self._lanes[key]
+
+    def slices(
+        self,
+        category: str,
+        intervals: Rows,
+        threads: Column | int,
+        keys: Column,
+        name_of: Callable[[int], str],
+        arguments: Mapping[str, Column] | None = None,
+        *,
+        instant: bool = False,
+    ) -> None:
+        """Each is named `name_of(key)`. An argument below zero was not measured, and reads null."""
+        if not len(intervals):
+            return
+        used, indexes = np.unique(keys, return_inverse=True)
+        phase = {"ph": "i", "s": "t"} if instant else {"ph": "X"}
+        common = phase | {"cat": category, "pid": self._pid}
+        openings = [b",\n" + encoded({"name": name_of(key)} | common)[:-1] for key in used.tolist()]
+        threads = np.broadcast_to(threads, len(intervals))
+        step = max(_BATCH_BYTES // (max(map(len, openings)) + _USUAL_EVENT_BYTES), 1)
+        for part in (slice(first, first + step) for first in range(0, len(intervals), step)):
+            present, part_indexes = np.unique(indexes[part], return_inverse=True)
+            pieces: list[text_columns.Piece | bytes] = [
+                text_columns.choices([openings[index] for index in present], part_indexes),
+                *(b',"tid":', text_columns.integers(threads[part])),
+                *(b',"ts":', text_columns.thousandths(intervals["start_ns"][part])),
+            ]
+            if not instant:
+                pieces += [b',"dur":', text_columns.thousandths(intervals["duration_ns"][part])]
+            for number, (name, values) in enumerate((arguments or {}).items()):
+                pieces.append((b"," if number else b',"args":{') + encoded(name) + b":")
+                pieces.append(text_columns.optional(values[part], values[part] >= 0, b"null"))
+            self._file.write(text_columns.lines(*pieces, b"}}" if arguments else b"}"))
+
+    def counter(self, name: str, starts_ns: Column, values: Column) -> None:
+        """Values below zero were not measured, and are left out."""
+        starts_ns, values = starts_ns[values >= 0], values[values >= 0]
+        opening = b",\n" + encoded({"name": name, "ph": "C", "pid": self._pid, "tid": self._pid})[:-1] + b',"ts":'
+        step = _BATCH_BYTES // _USUAL_EVENT_BYTES
+        for part in (slice(first, first + step) for first in range(0, len(values), step)):
+            times, numbers = text_columns.thousandths(starts_ns[part]), text_columns.integers(values[part])
+            self._file.write(text_columns.lines(opening, times, b',"args":{"value":', numbers, b"}}"))
+
+
+def encoded(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
