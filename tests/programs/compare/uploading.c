@@ -1,4 +1,4 @@
-/* planted FRAMES ROWS UPLOADS: each frame draws, waits, and then uploads ROWS rows of a texture UPLOADS times.
+/* uploading FRAMES ROWS UPLOADS: each frame draws, waits, and then uploads ROWS rows of a texture UPLOADS times.
  * The uploads convert each texel and take most of the frame, so more rows or more uploads plant a regression. */
 #include "common.h"
 
