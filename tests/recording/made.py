@@ -31,6 +31,7 @@ FUNCTIONS = [
 ]
 _KINDS = tomllib.loads((ROOT / "agent/probe/generator/kinds.toml").read_text())
 _UNITS_NS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+_ZERO_UNLESS_GIVEN = ("start_ns", "duration_ns", "function", "zone", "program")
 _BATCH_NS = 50_000_000
 _TABLES_BY_GATHER = {
     "calls": ("calls", "totals", "zones", "details"),
@@ -70,9 +71,9 @@ def selection(folder, text, **options):
 def rows(table, dicts):
     """Rows of a table from dictionaries. What they leave out is the usual scope, zero, or not measured."""
     names = tables.DTYPES[table].names
-    usual = {"thread": THREAD, "context": CONTEXT, "surface": SURFACE, "program": 0}
+    usual = {"thread": THREAD, "context": CONTEXT, "surface": SURFACE} | dict.fromkeys(_ZERO_UNLESS_GIVEN, 0)
     other = NOT_MEASURED if table in ("details", "draws") else 0
-    defaults = {name: usual.get(name, 0 if name == "zone" else other) for name in names}
+    defaults = {name: usual.get(name, other) for name in names}
     return np.array([tuple(row.get(name, defaults[name]) for name in names) for row in dicts], tables.DTYPES[table])
 
 
@@ -159,6 +160,7 @@ class _Script:
         elif how != "work" and duration_ns:
             self._frame["cpu_ns"] -= duration_ns
             self._frame["involuntary_switches" if how == "preempted" else "voluntary_switches"] += 1
+            self._frame["queued_ns"] += duration_ns * (how == "preempted")
             self.rows["off_cpu"].append(interval | {"preempted": how == "preempted"})
 
     def _call(self, name, duration_ns, settings):

@@ -9,7 +9,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import ends_ns, scan_overlapping
 from glprof_recording.queries.blame import MAX_CALLS_READ, Blame, Cause, blame
 from glprof_recording.queries.excess import CallExcess, Excess, measure_excess
-from glprof_recording.queries.functions import function_names
+from glprof_recording.queries.functions import function_kinds, function_names
 from glprof_recording.queries.names import Names, caller, describe_place
 from glprof_recording.queries.passes import pass_totals
 from glprof_recording.queries.slow_frames import SlowFrames, find_slow_frames
@@ -29,6 +29,10 @@ ADVICE: dict[Cause, str] = {
     "blocked": "Look for a sleep, a lock or I/O there.",
     "preempted": "Look at what else ran on that machine, or give the thread a core of its own.",
     "unknown": "",
+}
+_ADVICE_BY_KIND = {
+    "draw": "Look at the draw's size. A driver may also finish a shader at its first draw: draw once while loading.",
+    "window-system": "Outside start-up, avoid making or switching contexts and surfaces.",
 }
 _PLACES: dict[Cause, str] = {
     "shader-compile": "compiling shaders",
@@ -96,6 +100,8 @@ def _advice(excess: Excess, found: Blame) -> str:
         )
     if found.cause == "unknown" and excess.preempted_ns is None and not gathered(frame, "sched"):
         return "Gather sched to tell a sleep from preemption."
+    if found.cause == "gl-calls" and found.function is not None and not found.is_flood:
+        return _ADVICE_BY_KIND.get(function_kinds(frame.reader)[found.function], ADVICE["gl-calls"])
     if found.cause == "gpu" and gathered(frame, "draws"):
         return "Select that frame to see which program took the time."
     if found.cause == "present" and excess.gpu_ns is None:

@@ -16,8 +16,6 @@ from glprof_recording.selection import FrameRange, Selection
 
 # The CPU runs up to this many frames ahead, so it is that much later that it waits for a frame's GPU work.
 _GPU_LAG_FRAMES = 2
-# A scheduler takes a busy thread off its CPU for about this long at most, for each competitor.
-_TIME_SLICE_NS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +103,7 @@ def _preempted_ns(around: _Around) -> float | None:
         return None
     if preemptions <= 0 or extra_ns <= 0:
         return 0.0
-    if sleeps <= 0:
-        return extra_ns
-    return 0.0 if preemptions * _TIME_SLICE_NS < extra_ns / 2 else None
+    return extra_ns if sleeps <= 0 else None
 
 
 def _call_excess(around: _Around) -> CallExcess | None:

@@ -1,0 +1,120 @@
+import pytest
+
+from glprof.demo import faults
+from glprof_protocol import notes, tables
+from glprof_recording.queries.causes import explain_slow_frames
+from tests.recording import made, planted
+
+USUAL = "work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 1ms asleep=500us"
+DEFAULT, WITH_SCHED = ("calls", "gpu"), ("calls", "gpu", "sched", "stacks")
+
+
+def explained(folder, odd, usual=USUAL, after="", **options):
+    text = f"20 * {usual}\n{odd.replace('…', usual)}\n{after}\n20 * {usual}"
+    [slow] = explain_slow_frames(made.selection(folder, text, **options))
+    return slow
+
+
+@pytest.mark.parametrize("gather", [DEFAULT, WITH_SCHED, ("totals", "gpu")])
+@pytest.mark.parametrize(
+    ("odd", "cause", "function"),
+    [
+        ("glCompileShader 5ms x2, glLinkProgram 20ms, …", "shader-compile", "glLinkProgram"),
+        ("glTexSubImage2D 5ms x6, …", "upload", "glTexSubImage2D"),
+        ("glReadPixels 30ms asleep=25ms, …", "sync", "glReadPixels"),
+        ("glEnable 1us x5000, work 15ms, …", "gl-calls", "glEnable"),
+        ("work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 30ms asleep=29ms", "present", "glXSwapBuffers"),
+        ("work 3ms, glDrawArrays 100us x10 gpu=3ms, glXSwapBuffers 30ms asleep=29ms", "gpu", "glXSwapBuffers"),
+        ("work 30ms, …", "application", None),
+        ("sleep 30ms, …", "blocked", None),
+        ("preempted 30ms, …", "preempted", None),
+        ("glEnable 30ms preempted=29.9ms, …", "preempted", None),
+        # The pass's timestamps take in the sleep, but the GPU did no more.
+        ("glDrawArrays 10us gpu=30ms, sleep 30ms, …", "blocked", None),
+        ("glLinkProgram 50ms preempted=26ms, …", "shader-compile", "glLinkProgram"),
+        ("work 10ms, glLinkProgram 10ms, glTexImage2D 10ms, …", "unknown", None),
+    ],
+)
+def test_cause(tmp_path, gather, odd, cause, function):
+    slow = explained(tmp_path, odd, gather=gather)
+    assert (slow.frame, slow.cause, slow.function) == (20, cause, function), slow.sentence
+
+
+def test_the_sentence_names_function_zone_and_caller(tmp_path):
+    place = notes.Place(module="/opt/game", function="load_level", file="/src/level.c", line=88)
+    stack = notes.Stack(process=made.PROCESS, id=7, native=[place, notes.Place(module="/lib/libc.so.6", offset=0x2A)])
+    odd = "loading {, glLinkProgram 29ms stack=7, }, work 2ms, …"
+    slow = explained(tmp_path, odd, gather=WITH_SCHED, more_notes=[stack])
+    assert slow.sentence == (
+        "Frame 20 took 36.0 ms, 31.0 ms more than usual: 29.0 ms in glLinkProgram, in zone “loading”, "
+        "called from load_level (level.c:88)."
+    )
+    assert slow.stack == stack
+
+
+def test_time_outside_gl_is_placed_by_zone_and_calls(tmp_path):
+    slow = explained(tmp_path, "glClear 1us, update {, physics {, work 30ms, }, }, …")
+    assert slow.finding == "30.0 ms running outside GL, in zone “update › physics”, between glClear and glDrawArrays"
+
+
+def test_a_wait_for_another_thread_names_what_that_did(tmp_path):
+    link = {"start_ns": 100_000_000, "thread": 9, "function": made.FUNCTIONS.index("glLinkProgram"), "count": 1}
+    totals = made.rows("totals", [link | {"total_ns": 28_000_000}])
+    loader = notes.Thread(process=made.PROCESS, id=9, name="loader")
+    slow = explained(tmp_path, "sleep 30ms, …", more_rows={"totals": totals}, more_notes=[loader])
+    assert slow.cause == "blocked" and slow.finding.endswith("while thread loader (9) spent 28.0 ms in glLinkProgram")
+
+
+def test_gpu_work_is_blamed_in_the_later_frame_that_waits_for_it(tmp_path):
+    heavy = "work 3ms, bloom {, glDrawArrays 100us x10 gpu=3ms, }, glXSwapBuffers 1ms"
+    slow = explained(
+        tmp_path, heavy, after="work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 28ms asleep=27ms"
+    )
+    assert (slow.frame, slow.cause) == (21, "gpu") and "“bloom” (30.0 ms)" in slow.finding
+
+
+def test_a_habitual_wait_blames_the_gpu_and_a_new_one_itself(tmp_path):
+    odd = "work 3ms, glDrawArrays 100us x10 gpu=3ms, glFinish 30ms asleep=29ms, glXSwapBuffers 1ms"
+    assert explained(tmp_path, odd).cause == "sync"
+    assert explained(tmp_path, odd, usual=f"glFinish 1ms, {USUAL}").cause == "gpu"
+
+
+def test_sched_shows_that_a_call_was_slow_only_for_being_preempted(tmp_path):
+    odd = "glTexImage2D 21ms preempted=20ms, work 15ms, …"
+    assert explained(tmp_path, odd, gather=WITH_SCHED).cause == "application"
+
+
+@pytest.mark.parametrize(
+    ("odd", "cause"),
+    [("glLinkProgram 30ms, …", "unknown"), ("preempted 30ms, …", "preempted"), ("glXSwapBuffers 35ms", "present")],
+)
+def test_frame_times_alone_give_no_guess(tmp_path, odd, cause):
+    slow = explained(tmp_path, odd, gather=())
+    assert (slow.cause, slow.function) == (cause, None)
+
+
+def test_a_frame_whose_calls_were_not_gathered_is_not_blamed_on_the_application(tmp_path):
+    gaps = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 30_000_000, "why": tables.Gap.PAUSED}])
+    assert explained(tmp_path, "work 30ms, …", more_rows={"gaps": gaps}).cause == "unknown"
+
+
+@pytest.mark.parametrize("gather", ["calls,gpu", "calls,gpu,sched,stacks"])
+def test_planted_hitches(build, tmp_path, gather):
+    """A busy host may put a hitch of its own on top of a planted one, so each gets up to three runs."""
+    missed = None
+    for seed in (1, 2, 3):
+        run = planted.hitches(build("hitches"), tmp_path / "hitches.glprof", seed, gather)
+        assert len(run) == 7
+        wrong = {hitch["cause"]: found for hitch, found in run if not planted.is_right(hitch, found)}
+        if not (missed := {cause: wrong[cause] for cause in wrong if missed is None or cause in missed}):
+            break
+    assert not missed
+
+
+def test_the_report_names_every_fault_of_the_demo(tmp_path):
+    for _ in range(3):
+        run, report = planted.demo_faults(tmp_path / "demo.glprof", "calls,gpu,draws")
+        if all(planted.is_right(*pair) for pair in run):
+            break
+    assert [pair for pair in run if not planted.is_right(*pair)] == []
+    assert report["programs"][0]["label"] == faults.COSTLY_PROGRAM
