@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from glprof.cli import _choosing, _terminal
+from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.adjusted import LeaveOut
 from glprof_recording.report import Report, as_json, build_report
 from glprof_recording.report_sections import report_sections
@@ -23,11 +25,20 @@ def report(
         bool, typer.Option("--without-probe", help="Take the probe's own cost off frame and function times.")
     ] = False,
     wants_json: _choosing.Json = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write one web page that needs no other file.")
+    ] = None,
 ) -> None:
     """Say where a recording's time went, and why its slow frames were slow."""
+    if wants_json and html:
+        raise GlprofError("Choose one of --json and --html.")
     selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     found = build_report(selection, leave_out=leave_out, without_probe=without_probe)
-    if wants_json:
+    if html:
+        from glprof_recording.export.page import write_page  # Jinja2 takes a while to load.
+
+        write_page(found, html)
+    elif wants_json:
         print(json.dumps(as_json(found), indent=2))
     else:
         _print_tables(found)

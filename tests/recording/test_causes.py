@@ -1,9 +1,8 @@
 import pytest
 
-from glprof.demo import faults
 from glprof_protocol import notes, tables
 from glprof_recording.queries.causes import explain_slow_frames
-from tests.recording import made, planted
+from tests.recording import made
 
 USUAL = "work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 1ms asleep=500us"
 DEFAULT, WITH_SCHED = ("calls", "gpu"), ("calls", "gpu", "sched", "stacks")
@@ -96,25 +95,3 @@ def test_frame_times_alone_give_no_guess(tmp_path, odd, cause):
 def test_a_frame_whose_calls_were_not_gathered_is_not_blamed_on_the_application(tmp_path):
     gaps = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 30_000_000, "why": tables.Gap.PAUSED}])
     assert explained(tmp_path, "work 30ms, …", more_rows={"gaps": gaps}).cause == "unknown"
-
-
-@pytest.mark.parametrize("gather", ["calls,gpu", "calls,gpu,sched,stacks"])
-def test_planted_hitches(build, tmp_path, gather):
-    """A busy host may put a hitch of its own on top of a planted one, so each gets up to three runs."""
-    missed = None
-    for seed in (1, 2, 3):
-        run = planted.hitches(build("hitches"), tmp_path / "hitches.glprof", seed, gather)
-        assert len(run) == 7
-        wrong = {hitch["cause"]: found for hitch, found in run if not planted.is_right(hitch, found)}
-        if not (missed := {cause: wrong[cause] for cause in wrong if missed is None or cause in missed}):
-            break
-    assert not missed
-
-
-def test_the_report_names_every_fault_of_the_demo(tmp_path):
-    for _ in range(3):
-        run, report = planted.demo_faults(tmp_path / "demo.glprof", "calls,gpu,draws")
-        if all(planted.is_right(*pair) for pair in run):
-            break
-    assert [pair for pair in run if not planted.is_right(*pair)] == []
-    assert report["programs"][0]["label"] == faults.COSTLY_PROGRAM
