@@ -7,6 +7,7 @@
 #include "symbols.h"
 
 static void *_Atomic reals[FUNCTION_COUNT];
+static atomic_bool is_replaced[FUNCTION_COUNT];
 static _Atomic int preferred_getter = ID_glXGetProcAddressARB;
 
 static uintptr_t missing_function(void)
@@ -75,12 +76,18 @@ void *lookup_wrap(const char *name, void *found, const void *caller)
     return function_wrapper(function);
 }
 
+void lookup_replace(enum function function, void *real)
+{
+    is_replaced[function] = true;
+    reals[function] = real;
+}
+
 void lookup_forget_unloaded(void)
 {
     bool forgot = false;
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         void *real = LOAD(reals[function]);
-        if (real && !symbols_object_of(real)) {
+        if (real && !is_replaced[function] && !symbols_object_of(real)) {
             reals[function] = NULL;
             forgot = true;
         }

@@ -19,5 +19,8 @@ void *lookup_wrap(const char *name, void *found, const void *caller);
 /* Names the GetProcAddress to ask for functions that no library exports. */
 void lookup_prefer(enum function get_proc_address);
 
+/* From now on the wrapper calls `real`, which may lie in no library. Follow with `session_changed`. */
+void lookup_replace(enum function function, void *real);
+
 /* Forgets the functions whose library is no longer loaded. */
 void lookup_forget_unloaded(void);

@@ -108,6 +108,16 @@ void *symbols_find(const char *name)
     return search.found;
 }
 
+void *symbols_find_in(const struct link_map *library, const char *name)
+{
+    ElfW(Phdr) dynamic = {.p_type = PT_DYNAMIC, .p_vaddr = (uintptr_t)library->l_ld - library->l_addr};
+    struct dl_phdr_info object = {
+        .dlpi_addr = library->l_addr, .dlpi_name = library->l_name, .dlpi_phdr = &dynamic, .dlpi_phnum = 1};
+    struct search search = {.name = name};
+    search_object(&object, sizeof object, &search);
+    return search.found;
+}
+
 static int replace_by_object(struct dl_phdr_info *object, size_t size, void *data)
 {
     (void)size;

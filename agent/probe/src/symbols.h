@@ -8,6 +8,11 @@
  * probe's own, nor the program's. */
 void *symbols_find(const char *name);
 
+struct link_map;
+
+/* The function of this name that the library itself defines, or null. */
+void *symbols_find_in(const struct link_map *library, const char *name);
+
 /* A value that is the same for all addresses in one loaded object, or null for an address in none. */
 const void *symbols_object_of(const void *address);
 
