@@ -1,8 +1,8 @@
 """Which part of a recording a question is about: a process, a surface, some frames, perhaps one thread."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -49,6 +49,8 @@ class Selection:
     thread: int | None = None
     context: int | None = None
     ranges: tuple[FrameRange, ...] = ()  # Empty for the whole recording, with the calls after its last frame.
+    # Passed on to the selections that are made from this one.
+    _shared: list["_Layout"] = field(default_factory=list, repr=False)
 
     def of_frames(self, *ranges: FrameRange) -> "Selection":
         count = len(self.all_frames)
@@ -65,29 +67,44 @@ class Selection:
     @cached_property
     def numbers(self) -> NDArray[np.intp]:
         """The numbers of the selected frames, in order."""
-        chosen = np.full(len(self.all_frames), not self.ranges)
-        for first, last in self.ranges:
-            chosen[first : last + 1] = True
-        return np.flatnonzero(chosen)
+        return np.concatenate([np.arange(first, last + 1) for first, last in self._runs])
 
     @cached_property
     def frames(self) -> Rows:
-        return self.all_frames.take(self.numbers) if self.ranges else self.all_frames
+        parts = [self.all_frames[first : last + 1] for first, last in self._runs]
+        return parts[0] if len(parts) == 1 else tables.concatenate(parts, tables.FRAMES)
 
     @cached_property
     def spans(self) -> Spans:
-        return Spans.covering(self.frames) if self.ranges else ALL_TIME
+        if not self.ranges:
+            return ALL_TIME
+        breaks, (firsts, lasts) = self._layout.breaks, np.array(self._runs).T
+        inside = breaks[np.searchsorted(firsts, breaks, "right") > np.searchsorted(lasts, breaks, "right")]
+        lasts_frames = self.all_frames.take(np.sort(np.r_[lasts, inside]))
+        starts_ns = self.frame_starts_ns[np.sort(np.r_[firsts, inside + 1])]
+        return Spans(starts_ns, lasts_frames["start_ns"] + lasts_frames["duration_ns"])
+
+    @property
+    def _runs(self) -> tuple[FrameRange, ...]:
+        return merged_ranges(self.ranges) or (FrameRange(0, len(self.all_frames) - 1),)
 
     def frame_at(self, times_ns: NDArray[np.int64]) -> NDArray[np.intp]:
         """The number of the frame at each time, or -1 where there is none."""
-        starts_ns, ends_ns = self._frame_edges_ns
-        numbers = np.searchsorted(starts_ns, times_ns, "right") - 1
-        return np.where(times_ns < ends_ns[numbers], numbers, -1)
+        numbers = np.searchsorted(self.frame_starts_ns, times_ns, "right") - 1
+        if not len(self.all_frames):
+            return numbers
+        return np.where(times_ns - self.frame_starts_ns[numbers] < self.all_frames["duration_ns"][numbers], numbers, -1)
 
-    @cached_property
-    def _frame_edges_ns(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        starts_ns = np.ascontiguousarray(self.all_frames["start_ns"])
-        return starts_ns, np.append(starts_ns + self.all_frames["duration_ns"], 0)
+    @property
+    def frame_starts_ns(self) -> NDArray[np.int64]:
+        """Of all frames, in one piece of memory, as a search needs."""
+        return self._layout.starts_ns
+
+    @property
+    def _layout(self) -> "_Layout":
+        if not self._shared or self._shared[0].frames is not self.all_frames:
+            self._shared[:] = [_Layout(self.all_frames)]
+        return self._shared[0]
 
     def scan(self, table: str, spans: Spans | None = None, *, summed: bool = False) -> Iterator[Rows]:
         """Like `Reader.scan`, for the chosen thread and context."""
@@ -102,6 +119,25 @@ class Selection:
             if wanted is not None and column in (rows.dtype.names or ()):
                 rows = rows.compress(rows[column] == wanted)
         return rows
+
+
+class _Layout:
+    def __init__(self, frames: Rows) -> None:
+        self.frames = frames
+        self.starts_ns = np.ascontiguousarray(frames["start_ns"])
+        # The frames that the next does not follow at once.
+        self.breaks = np.flatnonzero(np.diff(self.starts_ns) > frames["duration_ns"][:-1])
+
+
+def merged_ranges(ranges: Iterable[FrameRange]) -> tuple[FrameRange, ...]:
+    """In order, and no two touching."""
+    merged: list[FrameRange] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1].last + 1:
+            merged[-1] = FrameRange(merged[-1].first, max(last, merged[-1].last))
+        else:
+            merged.append(FrameRange(first, last))
+    return tuple(merged)
 
 
 def select(

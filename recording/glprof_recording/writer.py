@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from glprof_recording import schema
 # Blocks let a query on a long range read a few chunks: totals are summed, and small chunks of other tables joined.
 BLOCK_CHILDREN = 8
 _JOIN_BELOW_ROWS = 1024
+_PAGES_AT_ONCE = 1024
 
 
 @dataclass
@@ -83,8 +84,8 @@ class Writer:
         children.clear()
 
 
-def save_copy(source: Path, destination: Path) -> None:
-    """Copies a recording, even one that is being written. An old `destination` stays until the copy is whole."""
+def save_copy(source: Path, destination: Path, progress: Callable[[float], object] = float) -> None:
+    """An old `destination` stays until the copy is whole. `progress` may raise to end it."""
     draft = destination.with_name(f".{destination.name}.part")
     try:
         draft.write_bytes(b"")
@@ -93,7 +94,7 @@ def save_copy(source: Path, destination: Path) -> None:
             closing(sqlite3.connect(source.absolute(), timeout=schema.BUSY_TIMEOUT_S)) as original,
             closing(sqlite3.connect(draft.absolute())) as copy,
         ):
-            original.backup(copy)
+            original.backup(copy, pages=_PAGES_AT_ONCE, progress=lambda _, left, pages: progress(1 - left / pages))
         draft.replace(destination)
     except OSError as error:
         raise GlprofError(f"Cannot save {destination}: {error.strerror}.") from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from PyQt6.QtCore import QObject, QTimer
 from PyQt6.QtGui import QAction, QKeySequence
@@ -10,7 +11,7 @@ from PyQt6.QtWidgets import QWidget
 
 from glprof_recording.queries.series import Subject
 from glprof_recording.reader import Reader
-from glprof_recording.selection import FrameRange, Selection, select
+from glprof_recording.selection import FrameRange, Selection, merged_ranges, select
 from glprof_recording.session import Session
 from glprof_viewer.kit.widgets import Signal, settings
 from glprof_viewer.kit.work import Query, WatchedReader, Workers
@@ -119,6 +120,10 @@ class Workspace(QObject):
             self.subject = subject
             self.subject_changed.emit()
 
+    def set_option(self, name: Literal["budget_ns", "without_probe_cost", "without_off_cpu"], value: float) -> None:
+        setattr(self, name, value)
+        self.options_changed.emit()
+
     def show_calls(self, function: int | None) -> None:
         self.calls_wanted.emit(function)
 
@@ -213,14 +218,5 @@ def _refreshed(reader: Reader, scope: Scope, always: bool) -> Selection | None:
 
 
 def _merged(ranges: Sequence[FrameRange], whole: Selection) -> tuple[FrameRange, ...]:
-    """In order, within the recording, and no two touching."""
-    merged: list[FrameRange] = []
-    for first, last in sorted(ranges):
-        first, last = max(int(first), 0), min(int(last), len(whole.all_frames) - 1)
-        if first > last:
-            continue
-        if merged and first <= merged[-1].last + 1:
-            merged[-1] = FrameRange(merged[-1].first, max(last, merged[-1].last))
-        else:
-            merged.append(FrameRange(first, last))
-    return tuple(merged)
+    clipped = [FrameRange(max(int(first), 0), min(int(last), len(whole.all_frames) - 1)) for first, last in ranges]
+    return merged_ranges(one for one in clipped if one.first <= one.last)

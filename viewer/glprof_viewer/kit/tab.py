@@ -6,6 +6,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedLayout, QWidget
 
+from glprof_recording.queries.series import LATE_NS
 from glprof_recording.selection import Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.table import Table
@@ -13,8 +14,6 @@ from glprof_viewer.workspace import Workspace
 
 T = TypeVar("T")
 
-# GPU times and stacks of a frame arrive up to this long after it.
-LATE_NS = 2_000_000_000
 # While the user drags, an answer this quick is shown though the selection has moved on.
 _QUICK_S = 0.1
 
@@ -29,6 +28,8 @@ class Tab(QWidget, Generic[T]):
     order: ClassVar[int] = 100
     # The recording must have gathered one of these. With none, the tab also works on the frames that flow unrecorded.
     needs: ClassVar[tuple[str, ...]] = ()
+
+    filter_hint: ClassVar[str] = "Filter"  # Empty where there is nothing to filter.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -71,10 +72,18 @@ class Tab(QWidget, Generic[T]):
         for table in self.findChildren(Table):
             table.set_filter(text)
 
+    def accept_filter(self) -> None:
+        """Enter in the filter field goes on to the first row."""
+        for table in self.findChildren(Table)[:1]:
+            table.setFocus()
+            table.selectRow(0)
+
     def ensure_built(self) -> QWidget:
         if self.content is None:
             self.content = self.build()
             self._pages.addWidget(self.content)
+            if self.filter_text:
+                self.set_filter(self.filter_text)
         return self.content
 
     def refresh(self, *, patient: bool = False) -> None:

@@ -65,6 +65,11 @@ QLabel[faint="true"] {{ color: {faint}; }}
 QLabel[problem="true"] {{ color: {bad}; }}
 QFrame#card {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
 QFrame#notice {{ background: {notice}; border-top: 1px solid {line}; }}
+QToolButton[flat="true"] {{ border: 0; border-radius: 4px; padding: 3px 5px; }}
+QToolButton[flat="true"]:hover, QToolButton[flat="true"]:focus {{ background: {line}; }}
+QToolButton[flat="true"]::menu-indicator {{ image: none; }}
+QToolButton[link="true"] {{ color: {accent}; }}
+QFrame#footer {{ border-top: 1px solid {line}; }}
 QFrame#bar {{ border-bottom: 1px solid {line}; }}
 """
 
@@ -117,8 +122,7 @@ def apply(choice: str) -> None:
             palette.setColor(one, colour)
     for one in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, one, mixed(now.window, now.text, 0.4))
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
+    application: QApplication = sure(QApplication.instance())
     names = {name: colour.name() for name, colour in vars(now).items() if isinstance(colour, QColor)}
     sheet = _STYLE.format(**names, notice=mixed(now.window, now.warning, 0.22).name())
     if sheet != application.styleSheet():

@@ -12,10 +12,12 @@ from PyQt6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QMenu,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QToolButton,
     QWidget,
 )
 
@@ -48,7 +50,7 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&").replace("\t", " ")
 
 
-def label(text: str = "", *, faint: bool = False, bold: bool = False, wrap: bool = False) -> QLabel:
+def label(text: str = "", *, faint: bool = False, bold: bool = False, wrap: bool = False, scale: float = 1) -> QLabel:
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setWordWrap(wrap)
@@ -56,6 +58,7 @@ def label(text: str = "", *, faint: bool = False, bold: bool = False, wrap: bool
     if bold:
         font = made.font()
         font.setBold(True)
+        font.setPointSizeF(font.pointSizeF() * scale)
         made.setFont(font)
     return made
 
@@ -84,6 +87,23 @@ class Line(QLabel):
 def button(text: str, clicked: Callable[[], object]) -> QPushButton:
     made = QPushButton(menu_text(text))
     made.clicked.connect(lambda: clicked())
+    return made
+
+
+def flat_button(text: str, clicked: Callable[[], object], hint: str = "") -> QToolButton:
+    made = QToolButton()
+    made.setText(menu_text(text))
+    made.setToolTip(tooltip(hint))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setProperty("flat", True)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def menu_button(text: str, menu: QMenu) -> QToolButton:
+    made = flat_button(f"{text} ▾", lambda: None)
+    made.setMenu(menu)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made
 
 

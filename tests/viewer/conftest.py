@@ -1,0 +1,32 @@
+import gc
+
+import pytest
+from PyQt6.QtCore import QEvent
+
+from glprof_viewer.window import Window
+from tests.viewer import driving
+
+
+@pytest.fixture
+def open_window(qtbot, qapp):
+    """open_window(path) gives the real window with that recording in it; with no path, at the connect page."""
+    windows = []
+
+    def open_window(path=None):
+        window = Window()
+        windows.append(window)
+        window.resize(1280, 720)
+        window.show()
+        driving.activate(window)
+        if path:
+            window.source.open(path)
+            driving.settle(window)
+            assert window.workspace.whole, window.notices.sentences
+        return window
+
+    yield open_window
+    for window in windows:
+        window.close_without_asking()
+        window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()  # Here, and not at some moment on a query's thread.

@@ -1,0 +1,1 @@
+"""The frame graph, with its overview above and its statistics below."""

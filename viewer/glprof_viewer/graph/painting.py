@@ -1,0 +1,264 @@
+"""Paints the frame graph: bars against the budget, what lies over them, and the lanes under them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
+
+from glprof_protocol import units
+from glprof_protocol.tables import Rows
+from glprof_recording.queries.counters import COUNTERS
+from glprof_recording.queries.series import KINDS, Columns, Mark
+from glprof_viewer.graph.tracks import Tracks
+from glprof_viewer.kit import theme
+from glprof_viewer.kit.canvas import LEFT, RIGHT, Canvas, draw_lines, fill_rectangles, one_line, round_step
+from glprof_viewer.workspace import Workspace
+
+# Vsync jitters, so a frame is over budget only beyond this.
+SLACK = 1.04
+COLUMN_PX = 2
+_LANE_PX = 40
+_MARKS_PX = 12
+_LABELLED_SPIKES = 8
+
+
+@dataclass(frozen=True)
+class Lane:
+    title: str
+    values: Rows | None  # None while they are read.
+    show: Callable[[float | None], str]
+    colour: QColor
+    absent: str
+
+
+def lanes(workspace: Workspace, tracks: Tracks) -> list[Lane]:
+    colours, found = theme.colours(), []
+    if subject := workspace.subject:
+        title = f"{subject.label}, {'GPU' if subject.is_on_gpu else 'CPU'} time"
+        found.append(Lane(title, tracks.subject.values, units.duration, colours.subject, "not measured"))
+    for number, key in enumerate(tracks.counter_keys):
+        kind, values = COUNTERS[key], None if tracks.counters.values is None else tracks.counters.values[number]
+        found.append(Lane(kind.title, values, kind.show, colours.faint, f"not measured: gather “{kind.gather}”"))
+    return found
+
+
+def scale_ns(worst_ns: Rows, budget_ns: float) -> float:
+    """The height of the graph. Rare long frames run over the top, so that they do not flatten the rest."""
+    usual_ns = max(float(np.percentile(worst_ns, 90, method="lower" if len(worst_ns) > 4 else "higher")), 1)
+    top_ns = min(float(worst_ns.max()) * 1.05, 3 * usual_ns)
+    if budget_ns < 2 * top_ns:
+        top_ns = max(top_ns, 1.15 * budget_ns)
+    return float(2 ** (np.ceil(4 * np.log2(max(top_ns, 1))) / 4))  # In steps, so that a live graph stands still.
+
+
+def fill_by_budget(painter: QPainter, budget_ns: float, times_ns: Rows, *shapes: Rows | float) -> None:
+    colours = theme.colours()
+    grades = np.searchsorted([SLACK * budget_ns, 2 * SLACK * budget_ns], times_ns)
+    for grade, colour in enumerate((colours.good, colours.warning, colours.bad)):
+        fill_rectangles(painter, colour, *(part[grades == grade] for part in np.broadcast_arrays(*shapes)))
+
+
+class GraphPainter:
+    def __init__(self, canvas: Canvas, painter: QPainter, workspace: Workspace, tracks: Tracks, times_ns: Rows) -> None:
+        self._canvas, self._painter, self._workspace, self._tracks = canvas, painter, workspace, tracks
+        self._colours = theme.colours()
+        self._line_px = canvas.fontMetrics().height()
+        self._lanes = lanes(workspace, tracks)
+        self.floor_px = canvas.height() - self._line_px - 4
+        self._lane_px = min(_LANE_PX, int(0.6 * self.floor_px / max(len(self._lanes), 1)))
+        self._base_px = self.floor_px - self._lane_px * len(self._lanes)
+        self._columns = columns = Columns.over(canvas.low, canvas.high, len(times_ns), canvas.plot_px // COLUMN_PX)
+        self._worst = columns.worst_frames(times_ns)
+        self._worst_ns = times_ns[self._worst]
+        edges_px = canvas.x_px(np.append(columns.starts, columns.end)).round()
+        self._left_px, widths_px = edges_px[:-1], np.diff(edges_px).clip(min=1)
+        self._full_px = widths_px
+        self._width_px = widths_px - (len(widths_px) > 0 and widths_px.max() >= 5)
+        self._top_ns = scale_ns(self._worst_ns, workspace.budget_ns) if len(self._worst) else 1.0
+        marks = tracks.marks.values
+        self._marks = np.zeros(0, np.uint8) if marks is None else columns.reduced(marks, np.bitwise_or)
+
+    def paint(self) -> None:
+        self._axes()
+        self._painter.setClipRect(self._canvas.gutter_px, 0, self._canvas.plot_px, self._canvas.height())
+        self._bars()
+        self._hatching()
+        self._budget_lines()
+        self._gpu_line()
+        self._pointers()
+        self._legend()
+        for number, lane in enumerate(self._lanes):
+            self._lane(lane, self._base_px + number * self._lane_px)
+
+    def _y_px(self, times_ns: Rows | float) -> Rows:
+        return np.asarray(self._base_px - np.clip(times_ns / self._top_ns, 0, 1) * (self._base_px - _MARKS_PX)).round()
+
+    def _fill_up(self, colour: QColor, times_ns: Rows) -> None:
+        top_px, count = self._y_px(times_ns), len(times_ns)
+        fill_rectangles(
+            self._painter, colour, self._left_px[:count], top_px, self._width_px[:count], self._base_px - top_px
+        )
+
+    def _text(self, x_px: float, y_px: float, text: str, colour: QColor) -> float:
+        """On a ground that keeps it legible over bars. Gives where it ends."""
+        area = QRectF(x_px, y_px, self._canvas.fontMetrics().horizontalAdvance(text) + 6, self._line_px)
+        self._painter.fillRect(area, theme.faded(self._colours.base, 0.85))
+        self._painter.setPen(colour)
+        self._painter.drawText(area.adjusted(3, 0, 0, 0), LEFT, text)
+        return area.right()
+
+    def _budgets_ns(self) -> list[float]:
+        budget_ns = self._workspace.budget_ns
+        return [one for one in (budget_ns, 2 * budget_ns) if self._top_ns / 12 < one <= self._top_ns]
+
+    def _axes(self) -> None:
+        canvas, painter, colours = self._canvas, self._painter, self._colours
+        step_ns = round_step(self._top_ns * 2.2 * self._line_px / max(self._base_px, 1))
+        taken_px: list[float] = []
+        for number, time_ns in enumerate([*self._budgets_ns(), *np.arange(step_ns, self._top_ns, step_ns).tolist()]):
+            y_px, is_budget = float(self._y_px(time_ns)), number < len(self._budgets_ns())
+            if all(abs(y_px - other_px) > self._line_px for other_px in taken_px):
+                taken_px.append(y_px)
+                painter.fillRect(QRectF(canvas.gutter_px, y_px, canvas.plot_px, 1), theme.faded(colours.line, 0.5))
+                painter.setPen(colours.text if is_budget else colours.faint)
+                painter.drawText(QRectF(0, y_px - 10, canvas.gutter_px - 6, 20), RIGHT, units.duration(time_ns))
+        painter.fillRect(QRectF(0, self.floor_px, canvas.width(), 1), colours.line)
+        step = int(round_step((canvas.high - canvas.low) * 90 / canvas.plot_px))
+        painter.setPen(colours.faint)
+        is_sliced = self._workspace.whole and self._workspace.whole.is_sliced
+        noun = "slice" if is_sliced else "frame"
+        painter.drawText(QRectF(0, self.floor_px + 2, canvas.gutter_px - 6, self._line_px), RIGHT, noun)
+        for frame in range(int(np.ceil(canvas.low / step)) * step, int(canvas.high) + 1, step):
+            x_px = round(canvas.x_px(frame))
+            painter.fillRect(QRectF(x_px, self.floor_px, 1, 5), colours.faint)
+            if x_px + canvas.fontMetrics().horizontalAdvance(f"{frame:,}") + 4 < canvas.width():
+                painter.drawText(QRectF(x_px + 4, self.floor_px + 2, 90, self._line_px), LEFT, f"{frame:,}")
+
+    def _bars(self) -> None:
+        kinds_ns, subject_ns = self._tracks.kinds.values, self._tracks.subject.values
+        if kinds_ns is not None:
+            self._fill_up(theme.mixed(self._colours.base, self._colours.faint, 0.25), self._worst_ns)
+            stacked_ns = kinds_ns[:, self._worst[self._worst < kinds_ns.shape[1]]].clip(min=0).cumsum(axis=0)
+            for kind, times_ns in reversed(list(zip(KINDS, stacked_ns, strict=True))):
+                self._fill_up(theme.of_kind(kind), times_ns)
+            return
+        top_px = self._y_px(self._worst_ns).clip(max=self._base_px - 1)
+        shapes = (self._left_px, top_px, self._width_px, self._base_px - top_px)
+        fill_by_budget(self._painter, self._workspace.budget_ns, self._worst_ns, *shapes)
+        if subject_ns is not None:
+            self._fill_up(self._colours.subject, subject_ns[self._worst[self._worst < len(subject_ns)]])
+
+    def _marked(self, mark: Mark) -> Rows:
+        return np.flatnonzero(self._marks & mark.value)
+
+    def _hatching(self) -> None:
+        colours, painter, style = self._colours, self._painter, Qt.BrushStyle
+        for mark, colour, pattern in (
+            (Mark.GAP | Mark.PAUSED, colours.faint, style.BDiagPattern),
+            (Mark.EXPERIMENT, colours.subject, style.FDiagPattern),
+            (Mark.LOSS, colours.bad, style.DiagCrossPattern),
+        ):
+            at = self._marked(mark)
+            shapes = (self._left_px[at], _MARKS_PX, self._full_px[at], self._base_px - _MARKS_PX)
+            fill_rectangles(painter, theme.faded(colours.base, 0.45), *shapes)
+            fill_rectangles(painter, QBrush(theme.faded(colour, 0.7), pattern), *shapes)
+            fill_rectangles(painter, colour, self._left_px[at], self._base_px - 3, self._full_px[at], 3)
+        cuts_px = self._left_px[self._marked(Mark.AFTER_CUT)]
+        painter.setPen(QPen(colours.text, 1, Qt.PenStyle.DashDotLine))
+        draw_lines(painter, cuts_px, 0, cuts_px, self._base_px)
+
+    def _budget_lines(self) -> None:
+        self._painter.setPen(QPen(theme.faded(self._colours.text, 0.55), 0, Qt.PenStyle.DashLine))
+        y_px = self._y_px(np.array(self._budgets_ns()))
+        draw_lines(self._painter, self._canvas.gutter_px, y_px, self._canvas.width(), y_px)
+
+    def _gpu_ns(self) -> Rows:
+        values = self._tracks.gpu.values
+        return np.zeros(0) if values is None else self._columns.reduced(values)
+
+    def _gpu_line(self) -> None:
+        """A step for each column, since lines that slant are far slower to draw."""
+        gpu_ns = self._gpu_ns()
+        known, y_px = np.flatnonzero(gpu_ns >= 0), self._y_px(gpu_ns)
+        fill_rectangles(
+            self._painter, self._colours.gpu, self._left_px[known], y_px[known] - 1, self._full_px[known], 2
+        )
+        joined = known[1:][np.diff(known) == 1]
+        upper_px, lower_px = np.minimum(y_px[joined], y_px[joined - 1]), np.maximum(y_px[joined], y_px[joined - 1])
+        faint = theme.faded(self._colours.gpu, 0.6)
+        fill_rectangles(self._painter, faint, self._left_px[joined], upper_px, 1, lower_px - upper_px)
+
+    def _pointers(self) -> None:
+        """Triangles over slow frames, and the times of the longest that run over the top."""
+        painter, middles_px = self._painter, self._left_px + self._width_px / 2
+        slow = self._marked(Mark.SLOW)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self._colours.bad)
+        for x_px in middles_px[slow[np.unique(middles_px[slow] // 6, return_index=True)[1]]].tolist():
+            painter.drawPolygon(QPolygonF([QPointF(x_px - 4, 3), QPointF(x_px + 4, 3), QPointF(x_px, 10)]))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        labelled_px: list[float] = []
+        for at in np.argsort(-self._worst_ns)[:_LABELLED_SPIKES].tolist():
+            x_px = min(self._left_px[at] + self._width_px[at] + 1, self._canvas.width() - 56)
+            if self._worst_ns[at] > self._top_ns and all(abs(x_px - other_px) > 56 for other_px in labelled_px):
+                labelled_px.append(x_px)
+                self._text(x_px, _MARKS_PX, units.duration(int(self._worst_ns[at])), self._colours.text)
+
+    def _legend(self) -> None:
+        kinds_ns, colours = self._tracks.kinds.values, self._colours
+        entries = [("GPU time", colours.gpu)] if (self._gpu_ns() >= 0).any() else []
+        if kinds_ns is not None:
+            used = (kinds_ns[:, self._worst[self._worst < kinds_ns.shape[1]]] > 0).any(axis=1)
+            entries += [
+                (kind, theme.of_kind(kind)) for kind, is_used in zip(KINDS, np.ravel(used), strict=True) if is_used
+            ]
+            entries.append(("outside GL", theme.mixed(colours.base, colours.faint, 0.25)))
+        for mark, text, colour in (
+            (Mark.LOSS, "data lost", colours.bad),
+            (Mark.GAP | Mark.PAUSED, "gap or pause", colours.faint),
+            (Mark.EXPERIMENT, "experiment", colours.subject),
+        ):
+            entries += [(text, colour)] if len(self._marked(mark)) else []
+        x_px, y_px = self._canvas.gutter_px + 4.0, self._base_px - self._line_px - 4
+        for text, colour in entries:
+            end_px = self._text(x_px, y_px, f"    {text} ", colours.text)
+            self._painter.fillRect(QRectF(x_px + 4, y_px + self._line_px / 2 - 4, 8, 8), colour)
+            x_px = end_px
+
+    def _lane(self, lane: Lane, top_px: int) -> None:
+        canvas, painter = self._canvas, self._painter
+        values = np.zeros(0) if lane.values is None else self._columns.reduced(lane.values)
+        known, most = np.flatnonzero(values >= 0), float(values.max(initial=0))
+        heights_px = np.ceil(values[known] / max(most, 1e-9) * (self._lane_px - 6))
+        shapes = (self._left_px[known], top_px + self._lane_px - heights_px, self._width_px[known], heights_px)
+        fill_rectangles(painter, theme.mixed(self._colours.base, lane.colour, 0.7), *shapes)
+        remark = "reading…" if lane.values is None else "" if len(known) else lane.absent
+        title = canvas.fontMetrics().elidedText(one_line(lane.title), Qt.TextElideMode.ElideMiddle, canvas.plot_px // 2)
+        self._text(canvas.gutter_px + 4, top_px + 3, f"{title}: {remark}" if remark else title, self._colours.text)
+        painter.save()
+        painter.setClipping(False)
+        painter.fillRect(QRectF(0, top_px, canvas.width(), 1), self._colours.line)
+        painter.setPen(self._colours.faint)
+        area = QRectF(0, top_px + 3, canvas.gutter_px - 6, self._line_px)
+        painter.drawText(area, RIGHT, lane.show(most if len(known) else None))
+        painter.restore()
+
+
+def shade_selection(painter: QPainter, spans_px: list[tuple[float, float]], area: QRectF) -> None:
+    """Dims what is not selected, and frames what is."""
+    if not spans_px:
+        return
+    colours = theme.colours()
+    spans_px = [
+        (left - max(1.5 - (right - left) / 2, 0), max(right, (left + right) / 2 + 1.5)) for left, right in spans_px
+    ]
+    edges_px = np.clip([area.left(), *np.ravel(spans_px), area.right()], area.left() - 2, area.right() + 2).round()
+    for number, (left_px, right_px) in enumerate(pairwise(edges_px.tolist())):
+        part = QRectF(left_px, area.top(), max(right_px - left_px, 0), area.height())
+        painter.fillRect(part, theme.faded(colours.accent, 0.13) if number % 2 else theme.faded(colours.base, 0.4))
+        if number % 2:
+            fill_rectangles(painter, colours.accent, np.array([left_px - 1, right_px]), area.top(), 1, area.height())

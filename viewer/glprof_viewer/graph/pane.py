@@ -1,0 +1,120 @@
+"""The graph with the line under it: the way back, what is selected, and its statistics."""
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QMenu, QWidget
+
+from glprof_protocol import units
+from glprof_recording.queries.adjusted import probe_ns_by_frame
+from glprof_recording.queries.bound import HEADLINES, held_back_by
+from glprof_recording.queries.frames import frame_statistics, frames_per_second
+from glprof_recording.queries.gpu import gpu_frames
+from glprof_recording.queries.slow_frames import find_slow_frames
+from glprof_recording.selection import FrameRange, Selection
+from glprof_viewer.graph.frame_graph import FrameGraph
+from glprof_viewer.graph.strip import Strip
+from glprof_viewer.kit import widgets
+from glprof_viewer.workspace import Workspace
+
+# The tables come first: what takes longer to find waits until the selection rests.
+_REST_MS = 150
+
+
+class GraphPane(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.graph = graph = FrameGraph(workspace)
+        self.menu = QMenu("&Graph", self)
+        self.back = widgets.flat_button("← Back", graph.back, "Undo the last zoom (Backspace)")
+        self.everything = widgets.flat_button("All frames", self.show_everything, "Select nothing and show all (Home)")
+        self.chosen = widgets.flat_button("", graph.zoom_to_selection, "Zoom to the selection (F)")
+        self.follow = widgets.flat_button("Follow live →", graph.follow, "Show the latest frames again (End)")
+        self.statistics = widgets.Line(align=Qt.AlignmentFlag.AlignRight)
+        options = widgets.menu_button("Graph", self.menu)
+        line = widgets.row(self.back, self.everything, self.chosen, self.statistics, self.follow, options, spacing_px=4)
+        line.setContentsMargins(6, 2, 6, 2)
+        layout = widgets.column(Strip(graph), graph, widgets.holding(line, "footer"))
+        layout.setStretchFactor(graph, 1)
+        self.setLayout(layout)
+
+        self._figures, self._findings = "", ("", "")
+        self._figures_query, self._findings_query = workspace.query(), workspace.query()
+        self._resting = QTimer(self)
+        self._resting.setSingleShot(True)
+        self._resting.timeout.connect(self._find)
+        graph.moved.connect(self._show_buttons)
+        workspace.opened.connect(self._figures_query.cancel)
+        workspace.selected.connect(self._start_over)
+        workspace.options_changed.connect(self._start_over)
+        workspace.grew.connect(self._catch_up)
+        self._show_buttons()
+
+    def show_everything(self) -> None:
+        self._workspace.select_frames()
+        self.graph.zoom_to(*self.graph.limits())
+
+    def _show_buttons(self) -> None:
+        graph = self.graph
+        self.back.setVisible(bool(graph.history))
+        self.follow.setVisible(self._workspace.is_live and not graph.is_following)
+        self.chosen.setVisible(bool(graph.ranges))
+        self.chosen.setText(f"›  {_spelled(graph.ranges)}")
+
+    def _start_over(self) -> None:
+        self._findings_query.cancel()
+        self._resting.stop()
+        self._findings = ("", "")
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        self._show_buttons()
+        selection, without_probe = self._workspace.selection, self._workspace.without_probe_cost
+        if selection is None:
+            self._take_figures("")
+            return
+        self._figures_query.run(lambda: _figures(selection, without_probe), self._take_figures, patient=True)
+        if not self._resting.isActive():
+            self._resting.start(_REST_MS + round(4000 * self._findings_query.took_s) * bool(self._findings[0]))
+
+    def _find(self) -> None:
+        if (selection := self._workspace.selection) and len(selection.all_frames) and not selection.is_sliced:
+            self._findings_query.run(lambda: _findings(selection), self._take_findings, patient=True)
+
+    def _take_figures(self, figures: str) -> None:
+        self._figures = figures
+        self._take_findings(self._findings)
+
+    def _take_findings(self, findings: tuple[str, str]) -> None:
+        self._findings = findings
+        text = " · ".join(filter(None, [self._figures, findings[0]]))
+        self.statistics.say(text, f"{text}\n\n{findings[1]}".strip())
+
+
+def _spelled(ranges: tuple[FrameRange, ...]) -> str:
+    parts = [f"{first:,}" if first == last else f"{first:,}–{last:,}" for first, last in ranges]
+    return ", ".join(parts) if len(parts) <= 2 else f"{len(parts)} ranges"
+
+
+def _figures(selection: Selection, without_probe: bool) -> str:
+    without_probe &= selection.reader.header.call_cost_ns is not None
+    net_ns = selection.frames["duration_ns"] - probe_ns_by_frame(selection) if without_probe else None
+    found = frame_statistics(selection, net_ns)
+    if selection.is_sliced:
+        return f"{units.plural(found.count, 'time slice')}, as the program ended no frame"
+    parts = [units.plural(found.count, "frame") + (f" ({found.left_out:,} left out)" if found.left_out else "")]
+    if found.count == 1:
+        parts.append(units.duration(found.max_ns))
+    elif found.count:
+        parts.append(f"mean {units.duration(found.mean_ns)} ({frames_per_second(found.mean_ns)})")
+        parts += [f"p99 {units.duration(found.p99_ns)}", f"max {units.duration(found.max_ns)}"]
+    return " · ".join(parts + ["less the probe"] * without_probe)
+
+
+def _findings(selection: Selection) -> tuple[str, str]:
+    """A few words, and their evidence."""
+    gpu, slow_count = gpu_frames(selection), len(find_slow_frames(selection).numbers)
+    bound = held_back_by(selection, gpu)
+    parts = [] if gpu.mean_ns is None else [f"GPU {units.duration(gpu.mean_ns)}"]
+    parts += [f"{slow_count:,} slow"] if len(selection.frames) > 1 else ["slow"] * slow_count
+    parts += [] if bound.verdict == "unclear" else [HEADLINES[bound.verdict].replace("Held", "held")]
+    return " · ".join(parts), bound.sentence

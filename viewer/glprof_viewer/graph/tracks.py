@@ -1,0 +1,99 @@
+"""The series that the graph draws, each kept up to date off the GUI thread."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtCore import QObject
+
+from glprof_protocol.tables import Rows
+from glprof_recording.queries import series
+from glprof_recording.queries.counters import COUNTERS
+from glprof_recording.selection import Selection
+from glprof_viewer.kit.tab import span_ns
+from glprof_viewer.kit.widgets import Signal, settings
+from glprof_viewer.workspace import Workspace
+
+Measure = Callable[[Selection], Rows]
+
+
+class Track:
+    def __init__(self, workspace: Workspace, changed: Callable[[], object], measure: Measure | None = None) -> None:
+        self.values: Rows | None = None
+        self._workspace, self._changed, self._measure = workspace, changed, measure
+        self._query = workspace.query("Graph")
+
+    def choose(self, measure: Measure | None) -> None:
+        self._measure = measure
+        self.forget()
+        self.catch_up()
+        self._changed()
+
+    def forget(self) -> None:
+        self._query.cancel()
+        self.values = None
+
+    def catch_up(self) -> None:
+        whole, measure = self._workspace.whole, self._measure
+        if whole and measure:
+            # `values` is read when the work starts, since an earlier answer may arrive before then.
+            self._query.run(
+                lambda: series.extended(self.values, whole, measure),
+                self._take,
+                self._give_up,
+                patient=True,
+                span_ns=span_ns(whole),
+            )
+
+    def _take(self, values: Rows) -> None:
+        self.values = values
+        self._changed()
+
+    def _give_up(self, problem: str) -> None:
+        self._workspace.notify(f"The graph is incomplete. {problem}")
+
+
+class Tracks(QObject):
+    changed = Signal()
+    frames_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.frames = Track(workspace, self._frames_arrived, series.frame_times)
+        self.gpu = Track(workspace, self.changed.emit, series.gpu_times)
+        self.marks = Track(workspace, self.changed.emit, series.frame_marks)
+        self.subject, self.kinds, self.counters = (Track(workspace, self.changed.emit) for _ in range(3))
+        self._others = (self.gpu, self.marks, self.subject, self.kinds, self.counters)
+        self.counter_keys: tuple[str, ...] = ()
+        self.show_counters(set(settings().value("graph/counters", "", str).split()))
+        workspace.opened.connect(self._start_over)
+        workspace.grew.connect(self.frames.catch_up)
+        workspace.subject_changed.connect(self._follow_subject)
+
+    @property
+    def frame_count(self) -> int:
+        return 0 if self.frames.values is None else len(self.frames.values)
+
+    def show_kinds(self, shown: bool) -> None:
+        self.kinds.choose(series.kind_times if shown else None)
+
+    def show_counters(self, wanted: set[str]) -> None:
+        self.counter_keys = keys = tuple(key for key in COUNTERS if key in wanted)
+        settings().setValue("graph/counters", " ".join(keys))
+        self.counters.choose(partial(series.counter_values, keys=keys) if keys else None)
+
+    def _start_over(self) -> None:
+        for track in (self.frames, *self._others):
+            track.forget()
+        self.frames.catch_up()
+        self.changed.emit()
+
+    def _frames_arrived(self) -> None:
+        self.frames_changed.emit()
+        self.changed.emit()
+        for track in self._others:
+            track.catch_up()
+
+    def _follow_subject(self) -> None:
+        subject = self._workspace.subject
+        self.subject.choose(partial(series.subject_times, subject=subject) if subject else None)

@@ -1,0 +1,1 @@
+"""What surrounds the views: connecting, recording, files, menus and bars."""

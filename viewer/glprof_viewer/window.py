@@ -1,0 +1,212 @@
+"""The main window. It only joins the parts: the state is in Workspace and Source."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray
+from PyQt6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
+
+from glprof_protocol import units
+from glprof_protocol.errors import GlprofError
+from glprof_recording.session import Phase
+from glprof_viewer import panels
+from glprof_viewer.graph.pane import GraphPane
+from glprof_viewer.kit import theme, widgets
+from glprof_viewer.kit.canvas import Canvas
+from glprof_viewer.kit.widgets import settings, sure
+from glprof_viewer.shell.bars import Notices, StatusBar
+from glprof_viewer.shell.connect_page import ConnectPage
+from glprof_viewer.shell.drafts import Draft
+from glprof_viewer.shell.files import Files
+from glprof_viewer.shell.gather import GatherMenu
+from glprof_viewer.shell.menus import fill_menus
+from glprof_viewer.shell.source import Source
+from glprof_viewer.shell.tabs import Tabs
+from glprof_viewer.shell.top_bar import TopBar
+from glprof_viewer.workspace import Workspace
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        theme.apply(settings().value("theme", "System", str))
+        self.workspace = workspace = Workspace(self)
+        self.source = source = Source(workspace)
+        self.files = Files(self, source)
+        self.menus: dict[str, QMenu] = {}
+        self.gather = GatherMenu(self)
+        self.record_action = QAction("&Record or stop", self)
+        self.record_action.setShortcut("Ctrl+R")
+        self.record_action.triggered.connect(self._record_or_stop)
+        self.top = TopBar(source, self.gather, self.record_action)
+        self.notices = Notices()
+        self.pane = GraphPane(workspace)
+        self.tabs = Tabs(workspace)
+        self.status = StatusBar(workspace.workers)
+        self.connect_page = ConnectPage(source, self.files)
+        self._views = widgets.split("graph", self.pane, self.tabs, 0.38, vertical=True)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.connect_page)
+        self._pages.addWidget(self._views)
+        layout = widgets.column(self.top, self.notices, self._pages)
+        layout.setStretch(2, 1)
+        self.setCentralWidget(widgets.holding(layout))
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self._abandoned: list[Draft] = []
+        self._may_close = False
+
+        workspace.noticed.connect(self.notices.say)
+        workspace.action_added.connect(lambda menu, action: self.menus[menu].addAction(action))
+        self.top.described.connect(self.status.describe)
+        source.changed.connect(self._show_state)
+        source.arrived.connect(self._show_views)
+        self.connect_page.left.connect(self._show_views)
+        sure(QApplication.styleHints()).colorSchemeChanged.connect(self._follow_system_theme)
+        fill_menus(self)
+        panels.install_all(workspace)
+        self.menus["File"].addSeparator()
+        workspace.add_action("File", "&Quit", self.close, "Ctrl+Q")
+        sure(self.menus["Tools"].menuAction()).setVisible(not self.menus["Tools"].isEmpty())
+
+        self.tabs.setCurrentWidget(self.tabs.named(settings().value("tab", "", str)) or self.tabs.widget(0))
+        if not self.restoreGeometry(settings().value("geometry", QByteArray(), QByteArray)):
+            room = sure(self.screen()).availableSize()
+            self.resize(min(1360, room.width()), min(860, room.height()))
+        self._show_state()
+
+    def canvas(self) -> Canvas:
+        """What the keys for panning and zooming act on: the view under the pointer, else the one last clicked."""
+        canvases = [canvas for canvas in self.findChildren(Canvas) if canvas.isVisible()]
+        wanted = [canvas for canvas in canvases if canvas.pointer] + [one for one in canvases if one.hasFocus()]
+        return wanted[0] if wanted else self.pane.graph
+
+    def clear(self) -> None:
+        """One thing at a time: the filter, then the frames, then what the graph singles out."""
+        if self.tabs.filter.hasFocus():
+            self.tabs.filter.clear()
+            self.pane.graph.setFocus()
+        elif self.pane.graph.ranges:
+            self.workspace.select_frames()
+        else:
+            self.workspace.show_in_graph(None)
+
+    def set_theme(self, choice: str) -> None:
+        settings().setValue("theme", choice)
+        theme.apply(choice)
+        self.workspace.theme_changed.emit()
+
+    def show_connect_page(self) -> None:
+        self._pages.setCurrentWidget(self.connect_page)
+        self.top.setVisible(self.source.snapshot.status is not None or self.source.document is not None)
+
+    def leave_agent(self) -> None:
+        self.source.stop(self.source.leave) if self.source.is_recording else self.source.leave()
+
+    def offer_abandoned(self) -> None:
+        """Recordings that a viewer left behind when it was killed."""
+        self._abandoned = Draft.abandoned()
+        self._offer_next()
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if _dropped_path(sure(event)):
+            sure(event).acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if path := _dropped_path(sure(event)):
+            self.files.open(path)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if self.source.is_unsaved and not self._may_close:
+            sure(event).ignore()
+            self.files.when_safe(self._discard_and_close)
+            return
+        settings().setValue("geometry", self.saveGeometry())
+        settings().setValue("tab", self.tabs.tabText(self.tabs.currentIndex()))
+        self.source.close()
+        for draft in self._abandoned:
+            draft.release()
+
+    def close_without_asking(self) -> None:
+        """An unsaved recording is kept, and offered at the next start."""
+        self._may_close = True
+        self.close()
+
+    def _discard_and_close(self) -> None:
+        self.source.close_document()
+        self.close()
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(settings().value("theme", "System", str))
+
+    def _show_views(self) -> None:
+        self._pages.setCurrentWidget(self._views)
+        self.top.show()
+        self.notices.say("")
+        self.pane.graph.setFocus()
+
+    def _record_or_stop(self) -> None:
+        if self.source.is_recording:
+            self.source.stop()
+        else:
+            self.files.when_safe(self._record)
+
+    def _record(self) -> None:
+        self._show_views()
+        try:
+            self.source.record(self.gather.request())
+        except GlprofError as error:
+            self.notices.say(str(error))
+
+    def _show_state(self) -> None:
+        source, document, snapshot = self.source, self.source.document, self.source.snapshot
+        name = "" if not document else "Unsaved recording" if document.draft else document.path.name
+        self.setWindowTitle(" – ".join(filter(None, [name, str(source.address or ""), "glprof"])))
+        self.record_action.setEnabled(source.is_recording or source.can_record)
+        if document is None and snapshot.status is None:
+            self.show_connect_page()
+        is_waiting = snapshot.status is not None and snapshot.status.program == "waiting"
+        self.pane.graph.empty_text = (
+            "The program starts when you press Record (Ctrl+R)."
+            if is_waiting
+            else "No frame yet. If the program never swaps, say under Gather where a frame ends."
+            if source.shows_live or source.is_recording
+            else "The recording has no frames."
+        )
+        self.pane.graph.update()
+        self.notices.say(_link_trouble(source), "link")
+
+    def _offer_next(self) -> None:
+        if not self._abandoned:
+            self.notices.say("", "abandoned")
+            return
+        draft = self._abandoned[0]
+        found = draft.path.stat()
+        when = time.strftime("%d %B at %H:%M:%S", time.localtime(found.st_mtime))
+        sentence = f"A viewer ended on {when} without saving its recording ({units.size(found.st_size)})."
+        more = f" Older ones: {len(self._abandoned) - 1}." if len(self._abandoned) > 1 else ""
+        recover = partial(self.files.when_safe, partial(self._settle_offer, draft, recover=True))
+        discard = partial(self._settle_offer, draft, recover=False)
+        self.notices.say(sentence + more, "abandoned", {"Open it": recover, "Discard it": discard})
+
+    def _settle_offer(self, draft: Draft, *, recover: bool) -> None:
+        self._abandoned.remove(draft)
+        self.source.open(draft.path, draft) if recover else draft.discard()
+        self._offer_next()
+
+
+def _link_trouble(source: Source) -> str:
+    if source.snapshot.status is None:
+        return ""  # The connect page says it.
+    if source.snapshot.phase is not Phase.LINK_LOST:
+        return source.snapshot.problem or ""
+    lost = f"The agent at {source.address} no longer answers: it was killed, or the link is down."
+    if source.is_recording:
+        return f"{lost} The recording goes on if the link comes back; Stop keeps what has arrived."
+    return f"{lost} The program is not affected. Still trying."
+
+
+def _dropped_path(event: QDropEvent) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in sure(event.mimeData()).urls() if url.isLocalFile()), None)
