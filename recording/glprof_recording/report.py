@@ -50,7 +50,7 @@ def build_report(
     selection: Selection, *, leave_out: adjusted.LeaveOut | None = None, without_probe: bool = False
 ) -> Report:
     functions = adjusted.adjusted_function_totals(selection, leave_out=leave_out, without_probe=without_probe)
-    net_ns = selection.frames["duration_ns"] - adjusted.probe_ns_by_frame(selection) if without_probe else None
+    net_ns = adjusted.net_frame_times_ns(selection) if without_probe else None
     gpu, timer, slow = gpu_frames(selection), gpu_timer(selection), find_slow_frames(selection)
     slow_frames = explain_slow_frames(selection, slow)
     remarks = [

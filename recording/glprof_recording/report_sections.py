@@ -9,6 +9,7 @@ from glprof_protocol.units import duration
 from glprof_recording.queries import slow_frames
 from glprof_recording.queries.counters import COUNTERS
 from glprof_recording.queries.frames import frames_per_second
+from glprof_recording.queries.gpu import lost_timings_sentence
 from glprof_recording.queries.target import gathered
 from glprof_recording.queries.zones import walk
 from glprof_recording.report import Report
@@ -99,10 +100,10 @@ def _slow_frames(report: Report) -> Section:
 def _functions(report: Report) -> Section:
     if not gathered(report.selection, "calls", "totals"):
         return Section("Functions", ["Gather calls or totals to see which GL functions took the time."])
-    whole_ns = sum(total.total_ns for total in report.functions)
+    whole_ns = sum(total.total_ns for total in report.functions) or 1
     rows = [
         [
-            *(total.name, f"{total.count:,}", duration(total.total_ns), _share(total.total_ns, whole_ns)),
+            *(total.name, f"{total.count:,}", duration(total.total_ns), units.percent(total.total_ns / whole_ns)),
             *map(duration, (total.min_ns, total.mean_ns, total.max_ns)),
         ]
         for total in report.functions
@@ -125,29 +126,27 @@ def _zones(report: Report) -> Section:
 
 
 def _passes(report: Report) -> Section:
-    whole_ns = sum(total.gpu_ns or 0 for total in report.passes)
     rows = [
-        [total.name, duration(total.cpu_ns), duration(total.gpu_ns), _share(total.gpu_ns, whole_ns)]
+        [total.name, duration(total.cpu_ns), duration(total.gpu_ns), units.percent(total.share)]
         for total in report.passes
     ]
     return Section(
         "Passes",
-        _untimed(sum(total.untimed for total in report.passes), whole_ns),
+        list(filter(None, [lost_timings_sentence(report.passes)])),
         ["Pass", "CPU", "GPU", "Share"],
         rows,
     )
 
 
 def _programs(report: Report) -> Section:
-    whole_ns = sum(total.gpu_ns or 0 for total in report.programs)
     rows = [
         [
-            *(total.name, f"{total.draws:,}", duration(total.gpu_ns), _share(total.gpu_ns, whole_ns)),
+            *(total.name, f"{total.draws:,}", duration(total.gpu_ns), units.percent(total.share)),
             *(duration(total.mean_gpu_ns), units.quantity(total.vertices), units.quantity(total.samples)),
         ]
         for total in report.programs
     ]
-    sentences = _untimed(sum(total.untimed for total in report.programs), whole_ns)
+    sentences = list(filter(None, [lost_timings_sentence(report.programs)]))
     if report.timer.method and not gathered(report.selection, "draws"):
         sentences.append("Gather draws to see which shader program took the GPU's time.")
     return Section("Programs", sentences, ["Program", "Draws", "GPU", "Share", "Mean", "Vertices", "Pixels"], rows)
@@ -164,15 +163,6 @@ def _counters(report: Report) -> Section:
 
 def _textures(report: Report) -> Section:
     rows = [
-        [f"{texture.name} {texture.label}".strip(), texture.shape, texture.format, units.size(texture.size_bytes)]
-        for texture in report.textures
+        [texture.title, texture.shape, texture.format, units.size(texture.size_bytes)] for texture in report.textures
     ]
     return Section("Largest textures", [], ["Texture", "Size", "Format", "Memory (estimate)"], rows)
-
-
-def _share(part_ns: int | None, whole_ns: int) -> str:
-    return units.percent(part_ns / whole_ns if part_ns is not None and whole_ns else None)
-
-
-def _untimed(count: int, timed_ns: int) -> list[str]:
-    return [f"The GPU times leave out {units.plural(count, 'lost timing')}."] if count and timed_ns else []

@@ -80,7 +80,7 @@ def rows(table, dicts):
 def totals_of(calls, frames):
     """Cut where the agent cuts them: at frame ends and slices."""
     slices_ns = calls["start_ns"] // tables.SLICE_NS * tables.SLICE_NS
-    edges_ns = np.r_[0, frames["start_ns"] + frames["duration_ns"]]
+    edges_ns = np.r_[0, frames["start_ns"][:1], frames["start_ns"] + frames["duration_ns"]]
     starts_ns = np.maximum(slices_ns, edges_ns[np.searchsorted(edges_ns, calls["start_ns"], "right") - 1])
     times = dict.fromkeys(("total_ns", "min_ns", "max_ns"), calls["duration_ns"])
     scope = {name: calls[name] for name in tables.TOTALS_KEY}

@@ -35,6 +35,10 @@ def measured_sum(record: Mapping[str, int], name: str) -> int | None:
     return record[name] if record[f"{name}_rows"] else None
 
 
+def measured_share(record: Mapping[str, int], name: str, whole: int) -> float | None:
+    return record[name] / whole if record[f"{name}_rows"] and whole else None
+
+
 def _merge(parts: list[Columns], key: tuple[str, ...], how: Mapping[str, np.ufunc]) -> Columns:
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     order = np.lexsort([joined[name] for name in reversed(key)])

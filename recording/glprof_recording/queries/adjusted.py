@@ -66,6 +66,10 @@ def probe_ns_by_frame(selection: Selection) -> Rows:
     return np.asarray(np.minimum((counts[:-1] * cost_ns).round().astype(np.int64), frames["duration_ns"]))
 
 
+def net_frame_times_ns(selection: Selection) -> Rows:
+    return np.asarray(selection.frames["duration_ns"] - probe_ns_by_frame(selection))
+
+
 def probe_share(selection: Selection) -> ProbeShare:
     header, frames = selection.reader.header, selection.frames[is_ordinary(selection.frames)]
     if not gathered(selection, "calls", "totals"):

@@ -68,10 +68,8 @@ def explain_slow_frames(
     selection: Selection, slow: SlowFrames | None = None, count: int = MAX_EXPLAINED
 ) -> list[SlowFrame]:
     """The `count` longest, longest first."""
-    slow = slow or find_slow_frames(selection)
-    longest = np.argsort(-selection.all_frames["duration_ns"][slow.numbers], kind="stable")[:count]
-    names = Names(selection)
-    return [explain(selection, int(slow.numbers[at]), int(slow.usual_ns[at]), names) for at in longest]
+    names, longest = Names(selection), (slow or find_slow_frames(selection)).longest(selection, count)
+    return [explain(selection, number, usual_ns, names) for number, usual_ns in longest]
 
 
 def explain(selection: Selection, number: int, usual_ns: int, names: Names) -> SlowFrame:

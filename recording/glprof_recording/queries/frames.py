@@ -66,6 +66,14 @@ def frame_histogram(selection: Selection, bins: int = BINS) -> Histogram | None:
     )
 
 
+def frames_lasting(selection: Selection, min_ns: int, max_ns: int) -> Rows:
+    """The first and last number of each run of ordinary frames that took so long."""
+    durations_ns = selection.frames["duration_ns"]
+    numbers = selection.numbers[is_ordinary(selection.frames) & (durations_ns >= min_ns) & (durations_ns <= max_ns)]
+    breaks = np.flatnonzero(np.diff(numbers) > 1)
+    return np.column_stack([np.r_[numbers[:1], numbers[breaks + 1]], np.r_[numbers[breaks], numbers[-1:]]])
+
+
 def frames_per_second(frame_ns: int | None) -> str:
     return f"{units.quantity(1e9 / frame_ns)} fps" if frame_ns else units.ABSENT
 

@@ -1,5 +1,6 @@
 """GPU time by frame, and how it was measured."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ from glprof_protocol import notes, units
 from glprof_protocol.tables import NOT_MEASURED, Lost, Rows
 from glprof_recording.queries._intervals import FrameFinder
 from glprof_recording.queries.frames import is_incomplete, is_ordinary
+from glprof_recording.queries.passes import PassTotal
+from glprof_recording.queries.programs import ProgramTotal
 from glprof_recording.queries.target import gathered
 from glprof_recording.selection import Selection
 
@@ -74,6 +77,12 @@ def gpu_frames(selection: Selection) -> GpuFrames:
         mean_ns=round(counted_ns.mean()) if len(counted_ns) else None,
         timed_frames=len(counted_ns),
     )
+
+
+def lost_timings_sentence(totals: Sequence[PassTotal | ProgramTotal]) -> str:
+    """Empty where none was lost, and where none was had: the timer explains that."""
+    lost, any_timed = sum(total.untimed for total in totals), any(total.gpu_ns is not None for total in totals)
+    return f"The GPU times leave out {units.plural(lost, 'lost timing')}." if lost and any_timed else ""
 
 
 def gpu_table(selection: Selection) -> str:

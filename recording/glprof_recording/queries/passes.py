@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glprof_protocol.tables import Rows
-from glprof_recording.queries._grouping import Columns, grouped, measured, measured_sum
+from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
 from glprof_recording.queries.frames import ordinary_spans
 from glprof_recording.queries.names import Names
 from glprof_recording.selection import Selection
@@ -15,9 +15,12 @@ from glprof_recording.selection import Selection
 @dataclass(frozen=True)
 class PassTotal:
     name: str
+    zone: int | None  # Where it is a debug group.
+    framebuffer: int | None  # Where it is not.
+    # A pass is timed in stretches: a group is cut wherever another begins inside it.
     cpu_ns: int  # From each stretch's first draw to its end.
     gpu_ns: int | None  # Of the stretches that were timed.
-    count: int  # Stretches. A group is cut wherever another begins inside it.
+    share: float | None  # Of all passes' GPU time.
     untimed: int
 
 
@@ -25,6 +28,7 @@ def pass_totals(selection: Selection) -> list[PassTotal]:
     """Costliest first. A group's figures leave out the groups inside it, so that the rows add up."""
     names = Names(selection)
     zones = names.zones
+    places: dict[str, tuple[int | None, int | None]] = {}
     sums: dict[str, Counter[str]] = defaultdict(Counter)
     parts = map(_columns, selection.scan("passes", ordinary_spans(selection)))
     for record in grouped(parts, ("zone", "context", "framebuffer")):
@@ -33,11 +37,18 @@ def pass_totals(selection: Selection) -> list[PassTotal]:
         path = names.zone_path(record["zone"])
         name = " › ".join(path if in_group else [*path, names.framebuffer(record["context"], record["framebuffer"])])
         sums[name].update(record)
+        places.setdefault(name, (record["zone"], None) if in_group else (None, record["framebuffer"]))
+    whole_ns = sum(record["gpu_ns"] for record in sums.values())
     found = [
         PassTotal(
-            name, sum_["cpu_ns"], measured_sum(sum_, "gpu_ns"), sum_["count"], sum_["count"] - sum_["gpu_ns_rows"]
+            name,
+            *places[name],
+            cpu_ns=record["cpu_ns"],
+            gpu_ns=measured_sum(record, "gpu_ns"),
+            share=measured_share(record, "gpu_ns", whole_ns),
+            untimed=record["count"] - record["gpu_ns_rows"],
         )
-        for name, sum_ in sums.items()
+        for name, record in sums.items()
     ]
     return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -total.cpu_ns, total.name))
 

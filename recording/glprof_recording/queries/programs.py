@@ -6,7 +6,7 @@ import numpy as np
 
 from glprof_protocol import notes
 from glprof_protocol.tables import Rows
-from glprof_recording.queries._grouping import Columns, grouped, measured, measured_sum
+from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
 from glprof_recording.queries.frames import ordinary_spans
 from glprof_recording.queries.names import Names
 from glprof_recording.selection import Selection
@@ -23,6 +23,7 @@ class ProgramTotal:
     name: str
     draws: int
     untimed: int
+    share: float | None  # Of all draws' GPU time.
     mean_gpu_ns: int | None
     gpu_ns: int | None
     vertices: int | None
@@ -35,6 +36,8 @@ class ProgramTotal:
 def program_totals(selection: Selection) -> list[ProgramTotal]:
     """Costliest first."""
     names = Names(selection)
+    records = grouped(map(_columns, selection.scan("draws", ordinary_spans(selection))), ("program",))
+    whole_ns = sum(record["gpu_ns"] for record in records)
     found = [
         ProgramTotal(
             program=record["program"],
@@ -42,10 +45,11 @@ def program_totals(selection: Selection) -> list[ProgramTotal]:
             name=names.program(record["program"]),
             draws=record["draws"],
             untimed=record["draws"] - record["gpu_ns_rows"],
+            share=measured_share(record, "gpu_ns", whole_ns),
             mean_gpu_ns=round(record["gpu_ns"] / record["gpu_ns_rows"]) if record["gpu_ns_rows"] else None,
             **{figure: measured_sum(record, figure) for figure in _FIGURES},
         )
-        for record in grouped(map(_columns, selection.scan("draws", ordinary_spans(selection))), ("program",))
+        for record in records
     ]
     return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -(total.samples or 0), -total.draws, total.program))
 

@@ -26,6 +26,11 @@ class SlowFrames:
     numbers: Rows  # In order.
     usual_ns: Rows
 
+    def longest(self, selection: Selection, count: int) -> list[tuple[int, int]]:
+        """The number and the usual time of each, longest first."""
+        order = np.argsort(-selection.all_frames["duration_ns"][self.numbers], kind="stable")[:count]
+        return list(zip(self.numbers[order].tolist(), self.usual_ns[order].tolist(), strict=True))
+
 
 def find_slow_frames(selection: Selection) -> SlowFrames:
     """Neighbours count whether they are selected or not, so a frame is slow or not in every selection alike."""

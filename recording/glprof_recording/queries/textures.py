@@ -31,6 +31,10 @@ class Texture:
     format: str
     size_bytes: int  # An estimate: drivers pad and compress.
 
+    @property
+    def title(self) -> str:
+        return f"texture {self.name} ({self.label})" if self.label else f"texture {self.name}"
+
 
 def largest_textures(selection: Selection, count: int = 1000) -> list[Texture]:
     """Those held at any time from the selection's start to its end, each at its largest. Largest first."""
