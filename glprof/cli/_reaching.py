@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from glprof.cli._serving import say
 from glprof_protocol import keys
 from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
@@ -17,8 +18,8 @@ from glprof_recording.session import Phase, Session
 
 if TYPE_CHECKING:
     from glprof_agent.agent import Agent
+    from glprof_agent.attach import Attachment
     from glprof_agent.launch import Launch
-    from glprof_agent.target import Target
 
 Command = Annotated[
     list[str] | None, typer.Argument(metavar="[-- CMD…]", help="A program to start, with its arguments.")
@@ -27,6 +28,7 @@ Pid = Annotated[int | None, typer.Option("--pid", metavar="PID", help="A running
 Connect = Annotated[str | None, typer.Option(metavar="HOST[:PORT]", help="An agent that is already running.")]
 
 _CONNECT_S = 4.0
+_FIRST_FRAME_S = 2.0
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Reached:
 def reach(
     command: list[str] | None, pid: int | None, connect: str | None, *, stdout_to_stderr: bool = False
 ) -> Iterator[Reached]:
-    """A local program is started, or attached to, when the session starts a recording."""
+    """A process is attached to at once. A command is started when the session starts a recording."""
     if [bool(command), pid is not None, connect is not None].count(True) != 1:
         raise GlprofError("Name one target: -- CMD…, --pid PID or --connect HOST[:PORT].")
     with ExitStack() as stack:
@@ -74,15 +76,33 @@ def reach(
 def _start_agent(stack: ExitStack, command: list[str] | None, pid: int | None, stdout_to_stderr: bool) -> Reached:
     # Loaded here, since a workstation that only connects may have no probe.
     from glprof_agent.agent import Agent
+    from glprof_agent.attach import Attachment
     from glprof_agent.launch import Launch
 
-    launch = Launch(command, stdout_to_stderr=stdout_to_stderr) if command else None
-    if launch is None:
-        raise GlprofError("Attaching is not available.")
-    target: Target = launch
+    target: Launch | Attachment
+    if pid is None:
+        target = Launch(command or [], stdout_to_stderr=stdout_to_stderr)
+    else:
+        target = stack.enter_context(closing(Attachment(pid)))
     address, key = PrivateAddress(secrets.token_hex(16)), keys.Key.generate()
-    agent = stack.enter_context(closing(Agent(target, address, key, wait=True)))
-    return Reached(stack.enter_context(closing(Session(address, key))), agent, launch)
+    agent = stack.enter_context(closing(Agent(target, address, key, wait=pid is None)))
+    session = stack.enter_context(closing(Session(address, key)))
+    if isinstance(target, Launch):
+        return Reached(session, agent, target)
+    _await_frame(agent, target)
+    return Reached(session, agent)
+
+
+def _await_frame(agent: "Agent", program: "Attachment") -> None:
+    """Attaches. Once the frame that this held up has ended, a recording begins with a whole one."""
+    agent.step()
+    deadline_s = time.monotonic() + _FIRST_FRAME_S
+    while not program.drew_frames and not agent.is_done and time.monotonic() < deadline_s:
+        agent.step()
+    if agent.is_done:
+        raise GlprofError(f"Process {program.name} ended just as glprof had attached.")
+    if not program.drew_frames:
+        say(f"process {program.name} calls GL, but has swapped no frame yet. If it never does, use --frame-end.")
 
 
 def _await_agent(session: Session) -> None:

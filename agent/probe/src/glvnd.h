@@ -1,0 +1,11 @@
+/* Leads libglvnd's functions to the wrappers, for a probe that was not preloaded. All that a program can hold a pointer
+ * to lies in these libraries, or comes from their GetProcAddress. */
+#pragma once
+
+#include "base.h"
+
+/* Plans the jumps that are still missing. Returns null, or why the program's calls cannot be caught. */
+const char *glvnd_plan(void);
+
+/* Tells the agent of whatever could not be caught, or may be miscounted. */
+void glvnd_note_caveats(void);
