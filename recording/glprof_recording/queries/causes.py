@@ -34,6 +34,7 @@ _ADVICE_BY_KIND = {
     "draw": "Look at the draw's size. A driver may also finish a shader at its first draw: draw once while loading.",
     "window-system": "Outside start-up, avoid making or switching contexts and surfaces.",
 }
+_START_UP = "This first frame includes the program's start-up."
 _PLACES: dict[Cause, str] = {
     "shader-compile": "compiling shaders",
     "upload": "in uploads",
@@ -83,7 +84,7 @@ def explain(selection: Selection, number: int, usual_ns: int, names: Names) -> S
         cause=found.cause,
         function=None if found.function is None else function_names(selection.reader)[found.function],
         finding=_Teller(excess, found, names).finding(stack),
-        advice=_advice(excess, found),
+        advice=_START_UP if number == 0 and _makes_context(excess) else _advice(excess, found),
         stack=stack,
     )
 
@@ -105,6 +106,12 @@ def _advice(excess: Excess, found: Blame) -> str:
     if found.cause == "present" and excess.gpu_ns is None:
         return "A swap also waits for the GPU, whose time in this frame is not known."
     return ADVICE[found.cause]
+
+
+def _makes_context(excess: Excess) -> bool:
+    names = function_names(excess.frame.reader)
+    called = np.unique(excess.calls.totals["function"]) if excess.calls else ()
+    return any("Create" in names[function] and "Context" in names[function] for function in called)
 
 
 def _stack(frame: Selection, function: int, names: Names) -> notes.Stack | None:
@@ -140,7 +147,8 @@ class _Teller:
         time, count = units.duration(found.time_ns), int(totals["count"].sum())
         if found.is_flood:
             return f"{time} on {round(calls.extra_calls.sum()):,} more GL calls than usual, above all {name}{where}"
-        what = f"{count:,} calls of {name}" if count > 1 else name
+        one = "one of " if totals["max_ns"].max(initial=0) >= 0.9 * found.function_ns else ""
+        what = f"{one}{count:,} calls of {name}" if count > 1 else name
         own = f"{units.duration(found.function_ns)} in {what}{where}"
         kind = "in GL calls" if found.cause == "gl-calls" else _PLACES[found.cause]
         return own if found.function_ns >= 0.8 * found.time_ns else f"{time} {kind}, of which {own}"
@@ -180,7 +188,9 @@ class _Teller:
         zone = self._in_zone(self._zone_over(int(after_ns[longest]), int(before_ns[longest])))
         previous, following = (self._functions[single["function"][at]] for at in (longest - 1, longest))
         return (
-            f"{zone}, between {previous} and {following}" if longest else f"{zone}, before the first call, {following}"
+            f"{zone}, between {previous} and {following}"
+            if longest
+            else f"{zone}, before its first GL call ({following})"
         )
 
     def _zone_over(self, start_ns: int, end_ns: int) -> int:

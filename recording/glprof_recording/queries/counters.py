@@ -31,8 +31,8 @@ COUNTERS = {
     "program_switches": CounterKind("Program switches", units.quantity, "calls"),
     "vertices": CounterKind("Vertices", units.quantity, "calls"),
     "uploaded_bytes": CounterKind("Uploaded", units.size, "memory"),
-    "texture_bytes": CounterKind("Texture memory (estimate)", units.size, "memory"),
-    "buffer_bytes": CounterKind("Buffer memory (estimate)", units.size, "memory"),
+    "texture_bytes": CounterKind("Textures held (estimate)", units.size, "memory"),
+    "buffer_bytes": CounterKind("Buffers held (estimate)", units.size, "memory"),
 }
 _ADDED = ("program_switches", "vertices", "uploaded_bytes")
 _HELD = ("texture_bytes", "buffer_bytes")
@@ -53,6 +53,7 @@ class CounterSummary:
     key: str
     mean: float | None  # A frame.
     max: int | None  # None too where frames were averaged.
+    was_gathered: bool
 
 
 def frame_counters(selection: Selection, max_chunks: int = 2000) -> FrameCounters:
@@ -72,7 +73,8 @@ def counter_summaries(selection: Selection) -> list[CounterSummary]:
         values = values[ordinary & ~np.isnan(values)]
         is_exact = counters.averaged_frames == 1 or key not in _weights(selection.reader)
         mean = float(values.mean()) if len(values) else None
-        found.append(CounterSummary(key, mean, int(values.max()) if len(values) and is_exact else None))
+        greatest = int(values.max()) if len(values) and is_exact else None
+        found.append(CounterSummary(key, mean, greatest, gathered(selection, COUNTERS[key].gather)))
     return found
 
 

@@ -1,0 +1,130 @@
+"""The slow frames, longest first, each with its cause."""
+
+from dataclasses import dataclass
+
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QWidget
+
+from glprof_protocol import units
+from glprof_recording.queries.causes import MAX_EXPLAINED, SlowFrame, explain
+from glprof_recording.queries.names import Names, describe_place, stack_places
+from glprof_recording.queries.series import LATE_NS
+from glprof_recording.queries.slow_frames import RULE, find_slow_frames
+from glprof_recording.queries.target import gathered
+from glprof_recording.selection import FrameRange, Selection
+from glprof_viewer.kit import theme, widgets
+from glprof_viewer.kit.tab import Nothing, Tab
+from glprof_viewer.kit.table import Column, Table
+from glprof_viewer.panels._notes import footnote
+from glprof_viewer.workspace import Workspace
+
+# A cause has the colour that its calls have in the timeline.
+_KINDS = {"shader-compile": "shader", "upload": "upload", "sync": "sync", "present": "present", "gl-calls": "draw"}
+_KINDS |= {"application": "state", "blocked": "window-system", "preempted": "query", "gpu": "vertex"}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    longest: list[SlowFrame]
+    count: int
+    has_stacks: bool
+
+
+class SlowFramesTab(Tab[_Answer]):
+    title = "Slow frames"
+    order = 35
+
+    def build(self) -> QWidget:
+        self._settled: dict[int, SlowFrame] = {}
+        self._has_stacks = False
+        self.table: Table[SlowFrame] = Table(
+            [
+                Column("Frame", lambda slow: slow.frame, "{}".format),
+                Column("Time", lambda slow: slow.duration_ns, units.duration),
+                Column("Extra", lambda slow: slow.duration_ns - slow.usual_ns, units.duration, "More than usual"),
+                Column("Cause", lambda slow: slow.cause, colour=_colour),
+                Column("Where the time went", lambda slow: slow.finding),
+            ],
+            sort_by="Time",
+        )
+        self.table.chosen.connect(self._describe)
+        self.table.opened.connect(self._show_in_timeline)
+        self.table.add_row_action("Show in the timeline", self._show_in_timeline)
+        self.table.add_row_action("Select this frame", self._select)
+        self.summary = footnote()
+        self.sentence = widgets.label(bold=True, wrap=True)
+        self.advice = widgets.label(wrap=True)
+        self.stack = widgets.text_view()
+        self._buttons = widgets.holding(
+            widgets.row(
+                widgets.button("Show in the timeline", lambda: self._show_in_timeline(self.table.current)),
+                widgets.button("Select this frame", lambda: self._select(self.table.current)),
+                widgets.STRETCH,
+            )
+        )
+        words = widgets.column(self.sentence, self.advice, self._buttons, margin_px=12, spacing_px=8)
+        detail = widgets.column(words, self.stack)
+        detail.setStretchFactor(self.stack, 1)
+        listing = widgets.column(self.table, self.summary)
+        return widgets.split("slow frames", widgets.holding(listing), widgets.holding(detail))
+
+    def ask(self, selection: Selection) -> _Answer:
+        if selection.is_sliced or not len(selection.frames):
+            raise Nothing("The program has ended no frame.")
+        slow = find_slow_frames(selection)
+        if not len(slow.numbers):
+            raise Nothing(f"{'None of these frames is' if selection.ranges else 'No frame is'} slow. {RULE}")
+        names, settled, longest = Names(selection), self._settled, []
+        starts_ns = selection.all_frames["start_ns"]
+        for number, usual_ns in slow.longest(selection, MAX_EXPLAINED):
+            known = settled.get(number)
+            longest.append(
+                known if known and known.usual_ns == usual_ns else explain(selection, number, usual_ns, names)
+            )
+            # In a live recording, the GPU times and stacks of the latest frames are still to come.
+            if starts_ns[number] + longest[-1].duration_ns + LATE_NS < starts_ns[-1]:
+                settled[number] = longest[-1]
+        return _Answer(longest, len(slow.numbers), gathered(selection, "stacks"))
+
+    def present(self, answer: _Answer) -> None:
+        self._has_stacks = answer.has_stacks
+        self.table.set_rows(answer.longest)
+        if self.table.current is None:
+            self.table.choose(answer.longest[0].frame)
+        self._describe(self.table.current)
+        count = units.plural(answer.count, "slow frame")
+        shown = count if len(answer.longest) == answer.count else f"The {len(answer.longest)} longest of {count}"
+        self.summary.setText(f"{shown}. {RULE}")
+
+    def forget(self) -> None:
+        self._settled = {}
+        self.table.choose(None)
+
+    def _describe(self, slow: SlowFrame | None) -> None:
+        self.sentence.setText(slow.sentence if slow else "")
+        self.advice.setText(slow.advice if slow else "")
+        self._buttons.setEnabled(slow is not None)
+        places = stack_places(slow.stack) if slow and slow.stack else []
+        self.stack.setPlainText("\n".join(map(describe_place, places)))
+        if slow and slow.function:
+            hint = "No single call was slow enough for its stack to be taken."
+            self.stack.setPlaceholderText(hint if self._has_stacks else "Gather “stacks” to see who made the call.")
+        else:
+            self.stack.setPlaceholderText("")
+
+    def _select(self, slow: SlowFrame | None) -> None:
+        if slow:
+            self.workspace.show_frames(FrameRange(slow.frame, slow.frame))
+
+    def _show_in_timeline(self, slow: SlowFrame | None) -> None:
+        if slow and self.workspace.whole:
+            frame = self.workspace.whole.all_frames[slow.frame]
+            self.workspace.show_in_timeline(frame["start_ns"], frame["duration_ns"], frame["thread"])
+
+
+def _colour(slow: SlowFrame) -> QColor:
+    return theme.of_kind(_KINDS.get(slow.cause, "other"))
+
+
+def install(workspace: Workspace) -> None:
+    workspace.add_tab(SlowFramesTab(workspace))
