@@ -16,6 +16,7 @@ from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.compare import Comparison, as_json, compare_selections
 from glprof_recording.comparison.environment import TITLES
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict
+from glprof_recording.selection import Selection
 
 REGRESSION_STATUS = 1
 
@@ -38,10 +39,8 @@ def compare(
 ) -> None:
     """Say whether frames got slower, and which functions, zones and programs explain it."""
     limit_percent = None if fail_above is None else _parse_percent(fail_above)
-    old, new = (
-        _choosing.choose(file, frames, process=process, surface=surface, thread=thread)
-        for file, frames in ((before, before_frames), (after, after_frames))
-    )
+    scope = {"process": process, "surface": surface, "thread": thread}
+    old, new = _choose(before, before_frames, scope), _choose(after, after_frames, scope)
     # Whatever fails the gate must not read as the same.
     smallest_percent = min(SMALLEST_CHANGE_PERCENT, math.inf if limit_percent is None else limit_percent)
     comparison = compare_selections(old, new, smallest_percent=smallest_percent)
@@ -56,6 +55,14 @@ def compare(
         _print_tables(_terminal.open_console(), comparison, limit_percent)
     if limit_percent is not None and comparison.verdict.is_above(limit_percent):
         raise typer.Exit(REGRESSION_STATUS)
+
+
+def _choose(file: Path, frames: str | None, scope: dict[str, str | None]) -> Selection:
+    try:
+        return _choosing.choose(file, frames, **scope)
+    except GlprofError as error:
+        # There are two files, so the message must say which.
+        raise GlprofError(str(error) if str(file.expanduser()) in str(error) else f"{file}: {error}") from None
 
 
 def _parse_percent(text: str) -> float:

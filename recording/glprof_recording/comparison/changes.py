@@ -24,6 +24,7 @@ class Cost:
     count: float = 0
     time_ns: float | None = 0  # None where it was not measured.
     gpu_ns: float | None = None  # A zone's, with its children.
+    id: int | None = None  # Of the function, zone or program in that side's recording.
 
     @property
     def each_ns(self) -> float | None:
@@ -77,7 +78,10 @@ class Change:
 
 def function_changes(before: Selection, after: Selection) -> list[Change]:
     def costs(side: Selection) -> dict[tuple[str, ...], Cost]:
-        return {(total.name,): _per_frame(side, total.count, total.total_ns) for total in function_totals(side)}
+        return {
+            (total.name,): _per_frame(side, total.function, total.count, total.total_ns)
+            for total in function_totals(side)
+        }
 
     return _matched(costs(before), costs(after))
 
@@ -89,7 +93,7 @@ def zone_changes(before: Selection, after: Selection) -> list[Change]:
         zones = (zone for zone in walk(zone_tree(side)) if zone.kind != "marker")
         found: dict[tuple[str, ...], Cost] = {}
         for zone in zones:
-            _add(found, tuple(zone.path), _per_frame(side, zone.count, zone.self_ns, zone.gpu_ns))
+            _add(found, tuple(zone.path), _per_frame(side, zone.zone, zone.count, zone.self_ns, zone.gpu_ns))
         return found
 
     return _matched(costs(before), costs(after))
@@ -118,7 +122,7 @@ def _program_costs(side: Selection) -> tuple[dict[Hashable, Cost], dict[Hashable
         key = _source_key(side, total)
         # Draws whose timing was lost are taken to cost what the others did.
         gpu_ns = None if total.gpu_ns is None else total.gpu_ns * total.draws / (total.draws - total.untimed)
-        _add(costs, key, _per_frame(side, total.draws, gpu_ns))
+        _add(costs, key, _per_frame(side, total.program, total.draws, gpu_ns))
         totals.setdefault(key, total)
     return costs, totals
 
@@ -139,14 +143,16 @@ def _lone_labels(totals: Mapping[Hashable, ProgramTotal], other: Mapping[Hashabl
     return {label: key for key, label in labels.items() if label and counts[label] == 1}
 
 
-def _per_frame(side: Selection, count: int, time_ns: float | None, gpu_ns: float | None = None) -> Cost:
+def _per_frame(side: Selection, subject: int, count: int, time_ns: float | None, gpu_ns: float | None = None) -> Cost:
     frames = len(side.numbers)
-    return Cost(count / frames, *(None if total_ns is None else total_ns / frames for total_ns in (time_ns, gpu_ns)))
+    time_ns, gpu_ns = (None if total_ns is None else total_ns / frames for total_ns in (time_ns, gpu_ns))
+    return Cost(count / frames, time_ns, gpu_ns, subject)
 
 
 def _add(costs: dict[K, Cost], key: K, cost: Cost) -> None:
     if (known := costs.get(key)) is not None:
-        cost = Cost(known.count + cost.count, _sum(known.time_ns, cost.time_ns), _sum(known.gpu_ns, cost.gpu_ns))
+        times_ns = _sum(known.time_ns, cost.time_ns), _sum(known.gpu_ns, cost.gpu_ns)
+        cost = Cost(known.count + cost.count, *times_ns, known.id)
     costs[key] = cost
 
 

@@ -11,9 +11,7 @@ from glprof_protocol import notes, units
 from glprof_recording.comparison.environment import TITLES, environment
 from glprof_recording.export import graphs
 from glprof_recording.export.output import replacing
-from glprof_recording.queries.adjusted import probe_share
 from glprof_recording.queries.frames import is_ordinary
-from glprof_recording.queries.gpu import gpu_frames, gpu_timer
 from glprof_recording.queries.target import gathered
 from glprof_recording.report import Report
 from glprof_recording.report_sections import report_sections
@@ -33,19 +31,18 @@ def render_page(report: Report) -> str:
     template = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined).from_string(
         source
     )
-    gpu = gpu_frames(selection)
     ordinary = is_ordinary(selection.frames) & (not selection.is_sliced)
     durations_ns = selection.frames["duration_ns"][ordinary]
     shown = []
     if ordinary.any():
-        shown.append(graphs.frame_graph(selection.numbers[ordinary], durations_ns, gpu.gpu_ns[ordinary]))
+        shown.append(graphs.frame_graph(selection.numbers[ordinary], durations_ns, report.gpu.gpu_ns[ordinary]))
         shown.append(graphs.distribution_graph(durations_ns))
     found = environment(selection)
     processes = selection.reader.notes(notes.Process, selection.process)
     return template.render(
         name=processes[0].name if processes else shlex.join(header.command[:1]),
         subtitle=_subtitle(report),
-        headline=_headline(report, gpu.mean_ns),
+        headline=_headline(report),
         warnings=report.warnings,
         graphs=shown,
         width_px=graphs.WIDTH_PX,
@@ -70,15 +67,18 @@ def _subtitle(report: Report) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _headline(report: Report, gpu_mean_ns: int | None) -> list[tuple[str, str]]:
+def _headline(report: Report) -> list[tuple[str, str]]:
     frames = report.frames
     if report.selection.surface is None:
         return [("Frames", "0"), ("GL calls", units.quantity(sum(total.count for total in report.functions) or None))]
     times_ns = {"Mean": frames.mean_ns, "Median": frames.p50_ns, "p99": frames.p99_ns, "Longest": frames.max_ns}
     return [
         ("Frames", f"{frames.count:,}"),
-        ("Frames a second", units.quantity(1e9 / frames.mean_ns if frames.mean_ns else None)),
-        *((label, units.duration(time_ns)) for label, time_ns in (times_ns | {"GPU, mean": gpu_mean_ns}).items()),
+        ("Frames a second", f"{1e9 / frames.mean_ns:,.1f}" if frames.mean_ns else units.ABSENT),
+        *(
+            (label, units.duration(time_ns))
+            for label, time_ns in (times_ns | {"GPU, mean": report.gpu.mean_ns}).items()
+        ),
     ]
 
 
@@ -98,7 +98,7 @@ def _shares(report: Report) -> list[tuple[str, float, str]]:
 
 def _method(report: Report) -> list[tuple[str, str]]:
     selection, header = report.selection, report.header
-    calls, overhead = "Not gathered.", probe_share(selection).explanation
+    calls, overhead = "Not gathered.", report.probe.explanation
     if gathered(selection, "calls", "totals"):
         calls = (
             "A library preloaded into the program read the clock before and after each call. A driver that queues "
@@ -106,13 +106,13 @@ def _method(report: Report) -> list[tuple[str, str]]:
         )
         if header.call_floor_ns is not None:
             overhead += f" About {units.duration(header.call_floor_ns)} of it lies inside each call's time."
-        overhead += " The figures on this page include it."
+        overhead += " The times include it, unless a warning at the top says that it was taken off."
     if gathered(selection, "gpu", "draws"):
         overhead += " The cost of the GPU's timer queries is not in that figure."
     return [
         ("Clock", header.clock),
         ("Frame time", "From the end of one frame to the end of the next. Each percentile is that of a real frame."),
         ("Call time", calls),
-        ("GPU time", gpu_timer(selection).explanation),
+        ("GPU time", report.timer.explanation),
         ("Profiler's overhead", overhead),
     ]

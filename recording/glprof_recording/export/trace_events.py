@@ -57,6 +57,7 @@ class TraceEvents:
         common = phase | {"cat": category, "pid": self._pid}
         openings = [b",\n" + encoded({"name": name_of(key)} | common)[:-1] for key in used.tolist()]
         threads = np.broadcast_to(threads, len(intervals))
+        shaved = _would_overlap(intervals).astype(np.int64)
         step = max(_BATCH_BYTES // (max(map(len, openings)) + _USUAL_EVENT_BYTES), 1)
         for part in (slice(first, first + step) for first in range(0, len(intervals), step)):
             present, part_indexes = np.unique(indexes[part], return_inverse=True)
@@ -66,7 +67,8 @@ class TraceEvents:
                 *(b',"ts":', text_columns.thousandths(intervals["start_ns"][part])),
             ]
             if not instant:
-                pieces += [b',"dur":', text_columns.thousandths(intervals["duration_ns"][part])]
+                pieces += [b',"dur":', text_columns.thousandths(intervals["duration_ns"][part] - shaved[part])]
+                pieces.append(text_columns.choices([b"", b"9"], shaved[part]))
             for number, (name, values) in enumerate((arguments or {}).items()):
                 pieces.append((b"," if number else b',"args":{') + encoded(name) + b":")
                 pieces.append(text_columns.optional(values[part], values[part] >= 0, b"null"))
@@ -80,6 +82,18 @@ class TraceEvents:
         for part in (slice(first, first + step) for first in range(0, len(values), step)):
             times, numbers = text_columns.thousandths(starts_ns[part]), text_columns.integers(values[part])
             self._file.write(text_columns.lines(opening, times, b',"args":{"value":', numbers, b"}}"))
+
+
+def _would_overlap(intervals: Rows) -> Column:
+    """The slices that must end a tenth of a nanosecond early.
+
+    DevTools adds `ts` and `dur` as floats, and drops a slice that begins a rounding error before the last one ends.
+    """
+    starts_ns, durations_ns = intervals["start_ns"], intervals["duration_ns"]
+    ends_ns = starts_ns + durations_ns
+    overshoots = starts_ns / 1000 + durations_ns / 1000 > ends_ns / 1000
+    # What follows the last is in another chunk.
+    return np.asarray(overshoots & (ends_ns == np.append(starts_ns[1:], ends_ns[-1])))
 
 
 def encoded(value: object) -> bytes:

@@ -1,0 +1,51 @@
+"""The columns of the Compare tab's tables."""
+
+from typing import Any
+
+from glprof_protocol import units
+from glprof_recording.comparison import wording
+from glprof_recording.comparison.changes import Change
+from glprof_recording.comparison.compare import Comparison, FramePair
+from glprof_recording.comparison.environment import TITLES, Difference
+from glprof_viewer.kit import theme
+from glprof_viewer.kit.table import Column
+
+_TITLES = {"functions": "Function", "zones": "Zone", "programs": "Program"}
+_TIMES = {"functions": "time inside it", "zones": "its own time, outside its children", "programs": "its GPU time"}
+
+FRAME_COLUMNS: list[Column[FramePair]] = [
+    Column("Frame", lambda pair: (pair.before_frame, pair.after_frame), lambda both: wording.arrow(*map(str, both))),
+    Column("Change", lambda pair: pair.after_ns - pair.before_ns, wording.signed_duration),
+    Column("Before", lambda pair: pair.before_ns, units.duration),
+    Column("After", lambda pair: pair.after_ns, units.duration),
+]
+ENVIRONMENT_COLUMNS: list[Column[Difference]] = [
+    Column("What differs", lambda difference: TITLES[difference.name]),
+    Column("Before", lambda difference: difference.before),
+    Column("After", lambda difference: difference.after),
+]
+
+
+def change_columns(kind: str, comparison: Comparison | None = None) -> list[Column[Change]]:
+    def share(change: Change) -> float | None:
+        return wording.share(comparison, change) if comparison else None
+
+    def colour(change: Change) -> Any:
+        return theme.colours().bad if (change.change_ns or 0) > 0 else theme.colours().good
+
+    def counts(change: Change) -> tuple[float, str]:
+        return change.after.count - change.before.count, wording.counts(change)
+
+    def times_each(change: Change) -> tuple[float, str]:
+        return change.from_each_ns or 0, wording.times_each(change)
+
+    gpu: list[Column[Change]] = [Column("GPU change", lambda change: change.gpu_change_ns, wording.signed_duration)]
+    return [
+        Column(_TITLES[kind], lambda change: change.name),
+        Column("Change", lambda change: change.change_ns, wording.signed_duration, f"In {_TIMES[kind]}, a frame"),
+        Column("Share", share, units.percent, "Of the change in frame time", bar=True, colour=colour),
+        *(gpu if kind == "zones" else []),
+        Column("A frame", counts, lambda sorted_and_shown: sorted_and_shown[1], "How often, before and after"),
+        Column("Each", times_each, lambda sorted_and_shown: sorted_and_shown[1], "Its mean time, before and after"),
+        Column("Why", lambda change: change.reason(*wording.WORDS[kind])),
+    ]
