@@ -107,12 +107,13 @@ class _CallFinder:
         self._spans: Spans = union(calls)
         order = np.lexsort([calls["start_ns"], calls["thread"]])
         parts = np.split(order, tables.run_starts(calls["thread"][order])[1:])
-        self._by_thread = [(calls["thread"][part[0]], part, calls["start_ns"][part]) for part in parts]
+        self._by_thread = {int(calls["thread"][part[0]]): (part, calls["start_ns"][part]) for part in parts}
 
     def rows_within(self, selection: Selection, table: str) -> Iterator[tuple[Rows, Rows]]:
         """The rows of a table that start during a call on their thread, and the index of each one's call."""
         for chunk in selection.reader.scan(table, selection.process, self._spans):
-            for thread, indexes, starts_ns in self._by_thread:
+            for thread in self._by_thread.keys() & np.unique(chunk["thread"]).tolist():
+                indexes, starts_ns = self._by_thread[thread]
                 rows = chunk.compress(chunk["thread"] == thread)
                 before = np.searchsorted(starts_ns, rows["start_ns"], "right") - 1
                 since_ns = rows["start_ns"] - starts_ns[before]
