@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "call.h"
-#include "symbols.h"
+#include "provider.h"
 
 static void *_Atomic reals[FUNCTION_COUNT];
 static atomic_bool is_replaced[FUNCTION_COUNT];
@@ -17,7 +17,7 @@ static uintptr_t missing_function(void)
 
 int lookup_function(const char *name)
 {
-    if (!name || (strncmp(name, "gl", 2) != 0 && strncmp(name, "egl", 3) != 0))
+    if (!name || name[name[0] == 'e'] != 'g' || name[1 + (name[0] == 'e')] != 'l')
         return -1;
     int low = 0, high = FUNCTION_COUNT;
     while (low < high) {
@@ -37,15 +37,29 @@ void lookup_prefer(enum function get_proc_address)
     preferred_getter = get_proc_address;
 }
 
+static void *ask_getter(const char *name)
+{
+    int getter = name[0] == 'e' ? ID_eglGetProcAddress : name[2] == 'X' ? ID_glXGetProcAddressARB : preferred_getter;
+    TYPE_eglGetProcAddress *get_proc_address = ACQUIRE(reals[getter]);
+    if (!get_proc_address && !(get_proc_address = provider_find(function_name(getter))))
+        get_proc_address = symbols_find(function_name(getter));
+    /* libglvnd's eglGetProcAddress would clear the program's EGL error, and then go to this function. */
+    struct object library;
+    if (name[0] == 'g' && symbols_object_at(get_proc_address, &library)) {
+        void *dispatch = object_linked_function(&library, "__glDispatchGetProcAddress");
+        get_proc_address = dispatch && getter == ID_eglGetProcAddress ? dispatch : get_proc_address;
+    }
+    void *found = get_proc_address ? get_proc_address(name) : NULL;
+    return symbols_is_in_probe(found) ? NULL : found;
+}
+
 static void *find(const char *name)
 {
-    void *found = symbols_find(name);
-    if (found)
-        return found;
-    int getter = name[0] == 'e' ? ID_eglGetProcAddress : name[2] == 'X' ? ID_glXGetProcAddressARB : preferred_getter;
-    TYPE_eglGetProcAddress *get_proc_address = symbols_find(function_name(getter));
-    found = get_proc_address ? get_proc_address(name) : NULL;
-    return symbols_is_in_probe(found) ? NULL : found;
+    /* A probe that was loaded late has no library behind it. */
+    void *found = symbols_probe_is_preloaded() ? provider_find(name) : symbols_find(name);
+    if (!found)
+        found = ask_getter(name);
+    return found ? found : symbols_find(name);
 }
 
 void *lookup_real(enum function function)
@@ -59,17 +73,26 @@ void *lookup_real(enum function function)
         real = find(name);
     if (!real)
         return missing_function;
-    return reals[function] = real;
+    void *known = NULL;
+    return atomic_compare_exchange_strong(&reals[function], &known, real) ? real : known;
+}
+
+/* An overlay or a shim that asks for what lies behind it must not be sent back to itself. */
+static bool is_behind_wrapper(enum function function, const struct object *asker)
+{
+    if (!object_function(asker, function_name(function)))
+        return false;
+    void *real = ACQUIRE(reals[function]);
+    return object_is_preloaded(asker) || object_contains(asker, real ? real : provider_find(function_name(function)));
 }
 
 void *lookup_wrap(const char *name, void *found, const void *caller)
 {
     int function = found ? lookup_function(name) : -1;
+    struct object asker;
     if (function < 0 || symbols_is_in_probe(found))
         return found;
-    /* An overlay that asks for what lies behind it must not be sent back to itself. */
-    void *first = symbols_find(name);
-    if (first && symbols_object_of(first) == symbols_object_of(caller))
+    if (symbols_object_at(caller, &asker) && is_behind_wrapper(function, &asker))
         return found;
     void *unknown = NULL;
     atomic_compare_exchange_strong(&reals[function], &unknown, found);
@@ -84,6 +107,12 @@ void lookup_replace(enum function function, void *real)
 
 void lookup_forget_unloaded(void)
 {
+    static _Atomic unsigned long long known_unloads;
+    struct object library;
+    if (!symbols_object_at(lookup_forget_unloaded, &library) ||
+        atomic_exchange(&known_unloads, library.unloads) == library.unloads)
+        return;
+    provider_forget_unloaded();
     bool forgot = false;
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         void *real = LOAD(reals[function]);

@@ -1,144 +1,268 @@
 #include "symbols.h"
 
-#include <link.h>
-#include <string.h>
-#include <sys/auxv.h>
+#include <gnu/libc-version.h>
 
-struct symbol_table {
-    const ElfW(Sym) *symbols;
-    const char *names;
-    const uint32_t *gnu_hash, *sysv_hash;
-};
+enum { VERSION_IS_HIDDEN = 0x8000 };
 
-static struct symbol_table symbol_table_of(const struct dl_phdr_info *object)
+/* Not strcmp, which a sanitizer replaces, and looks up through our dlsym. */
+static bool is_same_text(const char *one, const char *other)
 {
-    struct symbol_table table = {0};
-    for (int header = 0; header < object->dlpi_phnum; header++) {
-        if (object->dlpi_phdr[header].p_type != PT_DYNAMIC)
-            continue;
-        const ElfW(Dyn) *entry = (const void *)(object->dlpi_addr + object->dlpi_phdr[header].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++) {
-            /* The loader has relocated these, except where the section is read-only, as in the vDSO. */
-            uintptr_t value = entry->d_un.d_ptr;
-            const void *pointer = (const void *)(value < object->dlpi_addr ? value + object->dlpi_addr : value);
-            switch (entry->d_tag) {
-            case DT_SYMTAB: table.symbols = pointer; break;
-            case DT_STRTAB: table.names = pointer; break;
-            case DT_GNU_HASH: table.gnu_hash = pointer; break;
-            case DT_HASH: table.sysv_hash = pointer; break;
-            }
+    while (*one && *one == *other)
+        one++, other++;
+    return *one == *other;
+}
+
+/* The loader has relocated the dynamic section, except where it is read-only, as in the vDSO. */
+static const void *relocated(const struct object *object, uintptr_t value)
+{
+    return (const void *)(value && value < object->base ? value + object->base : value);
+}
+
+static void read_dynamic(struct object *object)
+{
+    for (int index = 0; index < object->header_count; index++)
+        if (object->headers[index].p_type == PT_DYNAMIC)
+            object->dynamic = (const void *)(object->base + object->headers[index].p_vaddr);
+    uintptr_t soname_offset = 0;
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        const void *pointer = relocated(object, entry->d_un.d_ptr);
+        switch (entry->d_tag) {
+        case DT_SYMTAB: object->symbols = pointer; break;
+        case DT_STRTAB: object->names = pointer; break;
+        case DT_GNU_HASH: object->gnu_hash = pointer; break;
+        case DT_HASH: object->sysv_hash = pointer; break;
+        case DT_VERSYM: object->versions = pointer; break;
+        case DT_SONAME: soname_offset = entry->d_un.d_val; break;
         }
     }
-    return table;
+    object->soname = soname_offset ? object->names + soname_offset : object->path;
+    /* Without a name of its own, a library is needed by the name of its file. */
+    for (const char *letter = object->path; !soname_offset && *letter; letter++)
+        if (*letter == '/')
+            object->soname = letter + 1;
 }
 
-static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
+uintptr_t object_number(const struct object *object, int tag)
 {
-    const ElfW(Sym) *symbol = &table->symbols[index];
-    int type = ELF64_ST_TYPE(symbol->st_info);
-    return symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_NOTYPE) &&
-           strcmp(table->names + symbol->st_name, name) == 0;
-}
-
-static uint32_t find_by_gnu_hash(const struct symbol_table *table, const char *name)
-{
-    uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (unsigned char)*letter;
-    uint32_t bucket_count = table->gnu_hash[0], first_hashed = table->gnu_hash[1], bloom_words = table->gnu_hash[2];
-    const uint32_t *buckets = table->gnu_hash + 4 + bloom_words * sizeof(ElfW(Addr)) / sizeof(uint32_t);
-    const uint32_t *chain = buckets + bucket_count;
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        if (defines(table, index, name))
-            return index;
-        if (chain[index - first_hashed] & 1)
-            break;
-    }
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
     return 0;
 }
 
-/* Only old vendor libraries lack the GNU hash, so a plain search will do. */
-static uint32_t find_by_search(const struct symbol_table *table, const char *name)
+const void *object_pointer(const struct object *object, int tag)
 {
-    for (uint32_t index = 1; index < table->sysv_hash[1]; index++)
-        if (defines(table, index, name))
-            return index;
-    return 0;
+    return relocated(object, object_number(object, tag));
 }
 
-static bool contains(const struct dl_phdr_info *object, const void *address)
+bool object_needs(const struct object *object, const char *soname)
 {
-    for (int index = 0; index < object->dlpi_phnum; index++) {
-        const ElfW(Phdr) *header = &object->dlpi_phdr[index];
-        if (header->p_type == PT_LOAD && (uintptr_t)address - object->dlpi_addr - header->p_vaddr < header->p_memsz)
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && is_same_text(object->names + entry->d_un.d_val, soname))
+            return true;
+    return false;
+}
+
+bool object_contains(const struct object *object, const void *address)
+{
+    for (int index = 0; index < object->header_count; index++) {
+        const ElfW(Phdr) *header = &object->headers[index];
+        if (header->p_type == PT_LOAD && (uintptr_t)address - object->base - header->p_vaddr < header->p_memsz)
             return true;
     }
     return false;
 }
 
-struct search {
-    const char *name;
-    void *found;
-    bool is_past_probe;
+static bool defines(const struct object *object, uint32_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = &object->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && is_same_text(object->names + symbol->st_name, name) &&
+           !(object->versions && object->versions[index] & VERSION_IS_HIDDEN);
+}
+
+static const ElfW(Sym) *find_by_gnu_hash(const struct object *object, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    uint32_t bucket_count = object->gnu_hash[0], first_hashed = object->gnu_hash[1], bloom_words = object->gnu_hash[2];
+    const uint32_t *buckets = object->gnu_hash + 4 + bloom_words * sizeof(ElfW(Addr)) / sizeof(uint32_t);
+    const uint32_t *chain = buckets + bucket_count;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        if ((chain[index - first_hashed] | 1) == (hash | 1) && defines(object, index, name))
+            return &object->symbols[index];
+        if (chain[index - first_hashed] & 1)
+            break;
+    }
+    return NULL;
+}
+
+static const ElfW(Sym) *find_symbol(const struct object *object, const char *name)
+{
+    if (object->gnu_hash)
+        return find_by_gnu_hash(object, name);
+    /* Only old vendor libraries lack the GNU hash, so a plain search will do. */
+    for (uint32_t index = 1; object->sysv_hash && index < object->sysv_hash[1]; index++)
+        if (defines(object, index, name))
+            return &object->symbols[index];
+    return NULL;
+}
+
+void *object_function(const struct object *object, const char *name)
+{
+    const ElfW(Sym) *symbol = find_symbol(object, name);
+    int type = symbol ? ELF64_ST_TYPE(symbol->st_info) : -1;
+    return type == STT_FUNC || type == STT_NOTYPE ? (void *)(object->base + symbol->st_value) : NULL;
+}
+
+void *object_variable(const struct object *object, const char *name)
+{
+    const ElfW(Sym) *symbol = find_symbol(object, name);
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ? (void *)(object->base + symbol->st_value) : NULL;
+}
+
+static struct object object_of_map(const struct link_map *map)
+{
+    struct object object = {.path = map->l_name, .base = map->l_addr, .dynamic = map->l_ld};
+    read_dynamic(&object);
+    return object;
+}
+
+void *symbols_find_in(const struct link_map *library, const char *name)
+{
+    struct object object = object_of_map(library);
+    return object_function(&object, name);
+}
+
+const struct link_map *symbols_probe(void)
+{
+    const struct link_map *map = _r_debug.r_map;
+    while (map && map->l_ld != _DYNAMIC)
+        map = map->l_next;
+    return map;
+}
+
+void *symbols_find_in_libc(const char *name)
+{
+    const struct link_map *probe = symbols_probe();
+    void *found = NULL;
+    for (const struct link_map *map = probe; map && !found && (map = map->l_next);)
+        found = symbols_find_in(map, name);
+    for (const struct link_map *map = _r_debug.r_map; !found && (map = map->l_next) != probe;)
+        found = symbols_find_in(map, name);
+    return found;
+}
+
+bool object_is_preloaded(const struct object *object)
+{
+    if (!object->is_before_libc || !object->path[0])
+        return false;
+    struct object program = object_of_map(_r_debug.r_map);
+    return !object_needs(&program, object->soname) && !object_needs(&program, object->path);
+}
+
+struct walk {
+    bool (*visit)(const struct object *object, void *data);
+    void *data;
+    const void *address; /* If not null, only the object that holds it is visited. */
+    bool is_past_probe, is_past_libc;
+    int position;
 };
 
-static int search_object(struct dl_phdr_info *object, size_t size, void *data)
+static int step(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
+    struct walk *walk = data;
+    struct object object = {.path = info->dlpi_name, .base = info->dlpi_addr, .headers = info->dlpi_phdr,
+                            .header_count = info->dlpi_phnum, .loads = info->dlpi_adds, .unloads = info->dlpi_subs};
+    object.position = walk->position++;
+    object.is_past_probe = walk->is_past_probe;
+    object.is_probe = !walk->is_past_probe && object_contains(&object, step);
+    walk->is_past_probe |= object.is_probe;
+    walk->is_past_libc = walk->is_past_libc || object_contains(&object, gnu_get_libc_version);
+    object.is_before_libc = !walk->is_past_libc;
+    if (walk->address && !object_contains(&object, walk->address))
+        return 0;
+    read_dynamic(&object);
+    return walk->visit(&object, walk->data);
+}
+
+bool symbols_visit(bool (*visit)(const struct object *object, void *data), void *data)
+{
+    return dl_iterate_phdr(step, &(struct walk){.visit = visit, .data = data});
+}
+
+static bool copy_object(const struct object *object, void *copy)
+{
+    *(struct object *)copy = *object;
+    return true;
+}
+
+bool symbols_object_at(const void *address, struct object *object)
+{
+    return address && dl_iterate_phdr(step, &(struct walk){.visit = copy_object, .data = object, .address = address});
+}
+
+const void *symbols_object_of(const void *address)
+{
+    struct object object;
+    return symbols_object_at(address, &object) ? object.headers : NULL;
+}
+
+bool symbols_is_in_probe(const void *address)
+{
+    INTERNAL const char __ehdr_start[], _end[];
+    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_end;
+}
+
+bool symbols_is_in_program(const void *address)
+{
+    struct object object;
+    return symbols_object_at(address, &object) && !object.path[0];
+}
+
+bool symbols_probe_is_preloaded(void)
+{
+    struct object probe;
+    return symbols_object_at(step, &probe) && probe.is_before_libc;
+}
+
+struct search {
+    const char *name;
+    const struct object *user;
+    void *found;
+};
+
+static bool search_library(const struct object *object, void *data)
+{
     struct search *search = data;
-    if (contains(object, search_object)) {
-        search->is_past_probe = true;
-        return 0;
-    }
-    struct symbol_table table = symbol_table_of(object);
-    if (!object->dlpi_name[0] || !table.symbols || (search->found && !search->is_past_probe))
-        return 0;
-    uint32_t index = table.gnu_hash ? find_by_gnu_hash(&table, search->name)
-                   : table.sysv_hash ? find_by_search(&table, search->name)
-                                     : 0;
-    if (index)
-        search->found = (void *)(object->dlpi_addr + table.symbols[index].st_value);
-    return index && search->is_past_probe;
+    if (object->is_probe || !object->path[0] || (search->found && !object->is_past_probe))
+        return false;
+    void *found = object_function(object, search->name);
+    search->found = found ? found : search->found;
+    return found && object->is_past_probe;
 }
 
 void *symbols_find(const char *name)
 {
     struct search search = {.name = name};
-    dl_iterate_phdr(search_object, &search);
+    symbols_visit(search_library, &search);
     return search.found;
 }
 
-void *symbols_find_in(const struct link_map *library, const char *name)
+static bool search_needed(const struct object *object, void *data)
 {
-    ElfW(Phdr) dynamic = {.p_type = PT_DYNAMIC, .p_vaddr = (uintptr_t)library->l_ld - library->l_addr};
-    struct dl_phdr_info object = {
-        .dlpi_addr = library->l_addr, .dlpi_name = library->l_name, .dlpi_phdr = &dynamic, .dlpi_phnum = 1};
-    struct search search = {.name = name};
-    search_object(&object, sizeof object, &search);
+    struct search *search = data;
+    void *found = object_function(object, search->name);
+    if (found && (object_needs(search->user, object->soname) || object_needs(search->user, object->path)))
+        search->found = found;
+    return search->found;
+}
+
+void *object_linked_function(const struct object *object, const char *name)
+{
+    struct search search = {name, object, object_function(object, name)};
+    if (!search.found)
+        symbols_visit(search_needed, &search);
     return search.found;
-}
-
-static int replace_by_object(struct dl_phdr_info *object, size_t size, void *data)
-{
-    (void)size;
-    const void **address = data;
-    if (!contains(object, *address))
-        return 0;
-    *address = object->dlpi_phdr;
-    return 1;
-}
-
-const void *symbols_object_of(const void *address)
-{
-    return dl_iterate_phdr(replace_by_object, &address) ? address : NULL;
-}
-
-bool symbols_is_in_probe(const void *address)
-{
-    return symbols_object_of(address) == symbols_object_of(symbols_find);
-}
-
-bool symbols_is_in_program(const void *address)
-{
-    return symbols_object_of(address) == (const void *)getauxval(AT_PHDR);
 }
