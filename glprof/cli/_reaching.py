@@ -102,7 +102,7 @@ def _await_frame(agent: "Agent", program: "Attachment") -> None:
     if agent.is_done:
         raise GlprofError(f"Process {program.name} ended just as glprof had attached.")
     if not program.drew_frames:
-        say(f"process {program.name} calls GL, but has swapped no frame yet. If it never does, use --frame-end.")
+        say(f"process {program.name} calls GL, but has swapped no frame yet. Without swaps, frames need --frame-end.")
 
 
 def _await_agent(session: Session) -> None:

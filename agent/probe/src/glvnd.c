@@ -1,7 +1,6 @@
 #include "glvnd.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +10,8 @@
 #include "note.h"
 #include "symbols.h"
 
+enum { NAMES_BYTES = 300 };
+
 static const char dispatch_name[] = "libGLdispatch.so.0";
 
 /* The first two are in the order of `enum api`, which is also libglvnd's. The others only pass calls on. */
@@ -18,7 +19,8 @@ static const char *const front_names[] = {
     "libGLX.so.0", "libEGL.so.1", "libGL.so.1", "libOpenGL.so.0", "libGLESv2.so.2", "libGLESv1_CM.so.1"};
 _Static_assert(API_GLX == 0 && API_EGL == 1, "libglvnd numbers them so");
 
-static struct link_map *dispatch, *_Atomic fronts[COUNT_OF(front_names)];
+static struct object dispatch, fronts[COUNT_OF(front_names)];
+static atomic_bool has_front[COUNT_OF(front_names)];
 static atomic_bool has_real[FUNCTION_COUNT], is_missed[FUNCTION_COUNT], has_extensions[API_EGL + 1];
 static void *(*get_stub)(const char *name);
 static void *sample_stub;
@@ -26,25 +28,11 @@ static void (*real_init)(void);
 static uint8_t (*real_make_current)(const int *api, void *table, int vendor, const void *rewriter);
 
 /* The library is kept loaded from then on, since bridges lead into it. */
-static struct link_map *keep(const char *name, int flags)
+static bool keep(const char *name, int flags, struct object *library)
 {
-    struct link_map *library = NULL;
+    struct link_map *map;
     void *handle = dlopen(name, RTLD_LAZY | flags);
-    if (handle)
-        dlinfo(handle, RTLD_DI_LINKMAP, &library);
-    return library;
-}
-
-static bool has_entry(const struct link_map *library, int tag, const char *text)
-{
-    uintptr_t texts = 0;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            texts = entry->d_un.d_ptr + (entry->d_un.d_ptr < library->l_addr ? library->l_addr : 0);
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag && strcmp((const char *)texts + entry->d_un.d_val, text) == 0)
-            return true;
-    return false;
+    return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && symbols_object_at(map->l_ld, library);
 }
 
 /* -1 for a function of GL itself. */
@@ -75,8 +63,8 @@ static void catch_stubs(void)
 
 static void catch_exports(int front)
 {
-    for (int function = 0; fronts[front] && function < FUNCTION_COUNT; function++) {
-        void *address = symbols_find_in(fronts[front], function_name(function));
+    for (int function = 0; has_front[front] && function < FUNCTION_COUNT; function++) {
+        void *address = object_function(&fronts[front], function_name(function));
         if (address && api_of(function) == front)
             catch_real(function, address);
         else if (address && has_real[function] && !divert_is_done(address))
@@ -93,11 +81,11 @@ static void catch_passing_exports(void)
 /* Only once a driver is loaded: before, asking would load one, or fix a wrong answer for good. */
 static void catch_extensions(enum api api)
 {
-    if (!fronts[api] || atomic_exchange(&has_extensions[api], true))
+    if (!has_front[api] || atomic_exchange(&has_extensions[api], true))
         return;
     TYPE_eglGetProcAddress *get = lookup_real(api == API_EGL ? ID_eglGetProcAddress : ID_glXGetProcAddress);
     for (int function = 0; function < FUNCTION_COUNT; function++)
-        if (api_of(function) == (int)api && !symbols_find_in(fronts[api], function_name(function)))
+        if (api_of(function) == (int)api && !object_function(&fronts[api], function_name(function)))
             catch_real(function, get(function_name(function)));
 }
 
@@ -113,12 +101,12 @@ static void commit(void)
 static void init_and_catch(void)
 {
     real_init();
-    Dl_info caller;
-    struct link_map *library = NULL;
-    dladdr1(__builtin_return_address(0), &caller, (void **)&library, RTLD_DL_LINKMAP);
-    for (int front = 0; library && front < (int)COUNT_OF(fronts); front++) {
-        if (!fronts[front] && has_entry(library, DT_SONAME, front_names[front])) {
-            fronts[front] = keep(library->l_name, RTLD_NOLOAD);
+    struct object caller;
+    if (!symbols_object_at(__builtin_return_address(0), &caller))
+        return;
+    for (int front = 0; front < (int)COUNT_OF(fronts); front++) {
+        if (!has_front[front] && strcmp(caller.soname, front_names[front]) == 0) {
+            has_front[front] = keep(caller.path, RTLD_NOLOAD, &fronts[front]);
             catch_exports(front);
             commit();
         }
@@ -132,7 +120,7 @@ static uint8_t make_current_and_catch(const int *api, void *table, int vendor, c
     (void)rewriter;
     uint8_t is_current = real_make_current(api, table, vendor, NULL);
     bool is_wiped = !divert_is_done(sample_stub);
-    if (is_wiped || (fronts[*api == API_EGL] && !has_extensions[*api == API_EGL])) {
+    if (is_wiped || (has_front[*api == API_EGL] && !has_extensions[*api == API_EGL])) {
         int program_errno = errno;
         if (is_wiped)
             catch_stubs();
@@ -146,39 +134,39 @@ static uint8_t make_current_and_catch(const int *api, void *table, int vendor, c
 
 static bool divert_internal(const char *name, void *target, void *real)
 {
-    void *address = symbols_find_in(dispatch, name), *bridge = NULL;
+    void *address = object_function(&dispatch, name), *bridge = NULL;
     if (address && !divert_is_done(address) && (bridge = divert_plan(address, target)))
         memcpy(real, &bridge, sizeof bridge);
     return bridge || (address && divert_is_done(address));
 }
 
-static int find_drivers(struct dl_phdr_info *object, size_t size, void *data)
+static bool find_drivers(const struct object *object, void *data)
 {
-    (void)size;
     bool *has_driver = data;
-    has_driver[API_GLX] |= strstr(object->dlpi_name, "libGLX_") != NULL;
-    has_driver[API_EGL] |= strstr(object->dlpi_name, "libEGL_") != NULL;
-    return 0;
+    has_driver[API_GLX] |= strstr(object->path, "libGLX_") != NULL;
+    has_driver[API_EGL] |= strstr(object->path, "libEGL_") != NULL;
+    return false;
 }
 
 static const char *find_libraries(void)
 {
     static char problem[512];
-    if (!dispatch) {
-        if (!(dispatch = keep(dispatch_name, 0)))
+    if (!get_stub) {
+        if (!keep(dispatch_name, 0, &dispatch))
             return "libglvnd is not installed";
         /* Counts as one more user, so that stubs keep their meaning. */
-        ((void (*)(void))symbols_find_in(dispatch, "__glDispatchInit"))();
-        get_stub = symbols_find_in(dispatch, "__glDispatchGetProcAddress");
+        ((void (*)(void))object_function(&dispatch, "__glDispatchInit"))();
+        get_stub = object_function(&dispatch, "__glDispatchGetProcAddress");
         sample_stub = get_stub("glClear");
     }
     for (size_t front = 0; front < COUNT_OF(fronts); front++) {
-        struct link_map *library = fronts[front] ? fronts[front] : keep(front_names[front], RTLD_NOLOAD);
-        if (library && !has_entry(library, DT_NEEDED, dispatch_name)) {
-            snprintf(problem, sizeof problem, "%s is not libglvnd's", library->l_name);
+        if (has_front[front] || !keep(front_names[front], RTLD_NOLOAD, &fronts[front]))
+            continue;
+        if (!object_needs(&fronts[front], dispatch_name)) {
+            snprintf(problem, sizeof problem, "%s is not libglvnd's", fronts[front].path);
             return problem;
         }
-        fronts[front] = library;
+        has_front[front] = true;
     }
     return NULL;
 }
@@ -190,7 +178,7 @@ const char *glvnd_plan(void)
     if (problem)
         return problem;
     bool has_driver[API_EGL + 1] = {false};
-    dl_iterate_phdr(find_drivers, has_driver);
+    symbols_visit(find_drivers, has_driver);
     bool is_followed = divert_internal("__glDispatchInit", init_and_catch, &real_init) &&
                        divert_internal("__glDispatchMakeCurrent", make_current_and_catch, &real_make_current);
     catch_stubs();
@@ -209,20 +197,15 @@ const char *glvnd_plan(void)
                        : "it may not change its own code, or its libglvnd is of a kind that glprof does not know";
 }
 
-static void note_overlay(enum api api, const char *swap_name)
+static bool find_overlay(const struct object *object, void *name)
 {
-    Dl_info where;
-    struct link_map *library = NULL;
-    void *first = fronts[api] ? symbols_find(swap_name) : NULL;
-    if (first && dladdr1(first, &where, (void **)&library, RTLD_DL_LINKMAP) && library != fronts[api] &&
-        !has_entry(library, DT_SONAME, "libGL.so.1"))
-        note_caveat("%s may stand between the program and GL. After attaching, its calls count as the program's.",
-                    where.dli_fname);
+    bool swaps = object_function(object, "glXSwapBuffers") || object_function(object, "eglSwapBuffers");
+    return swaps && object_is_preloaded(object) && snprintf(name, NAMES_BYTES, "%s", object->soname);
 }
 
 void glvnd_note_caveats(void)
 {
-    char names[300] = "";
+    char names[NAMES_BYTES] = "";
     int count = 0, length = 0;
     for (int function = 0; function < FUNCTION_COUNT; function++)
         if (is_missed[function] && ++count <= 4)
@@ -230,6 +213,6 @@ void glvnd_note_caveats(void)
     if (count)
         note_caveat("Calls are missing, since attaching could not catch %d of the functions: %s%s.", count, names + 2,
                     count > 4 ? " and others" : "");
-    note_overlay(API_GLX, "glXSwapBuffers");
-    note_overlay(API_EGL, "eglSwapBuffers");
+    if (symbols_visit(find_overlay, names))
+        note_caveat("%s stands between the program and GL. After attaching, its calls count as the program's.", names);
 }

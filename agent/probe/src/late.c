@@ -1,24 +1,15 @@
 /* The steps by which a probe that was loaded into a running program joins an agent. glprof_agent/injector.py and
- * inside.py take them in this order. */
-#include <dlfcn.h>
-
+ * inside.py take them in this order. A preloaded probe sees the program's calls as it is, and only joins. */
 #include "divert.h"
 #include "glvnd.h"
+#include "symbols.h"
 
 int glprof_probe_bind(const char *address);
-
-/* A probe that everyone can look up was preloaded, and sees the program's calls as it is. */
-static bool is_preloaded(void)
-{
-    bool is_global = dlsym(dlopen(NULL, RTLD_LAZY), "glprof_probe_bind");
-    dlerror();
-    return is_global;
-}
 
 /* Other threads must be running. Returns null, or why the program's calls cannot be caught. */
 EXPORT const char *glprof_probe_plan(void)
 {
-    return is_preloaded() ? NULL : glvnd_plan();
+    return symbols_probe_is_preloaded() ? NULL : glvnd_plan();
 }
 
 EXPORT size_t glprof_probe_planned_count(void)
@@ -38,7 +29,7 @@ EXPORT int glprof_probe_commit(const uintptr_t *instructions, size_t count)
 /* Other threads must be running. Returns what `glprof_probe_bind` does. */
 EXPORT int glprof_probe_join(const char *address)
 {
-    bool is_late = !is_preloaded();
+    bool is_late = !symbols_probe_is_preloaded();
     /* For a library that was loaded between the plan and the commit. */
     if (is_late && !glvnd_plan())
         divert_commit();
