@@ -28,12 +28,20 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture(autouse=True)
-def scratch_home(tmp_path_factory, monkeypatch):
+def scratch_home(tmp_path_factory, monkeypatch, shared_cache):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))
     for kind in ("CONFIG", "DATA", "STATE", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    # The trial of the driver's GPU timers takes a second, so all tests share its result.
+    (home / "cache").mkdir()
+    (home / "cache/glprof").symlink_to(shared_cache)
     return home
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from glprof_agent import notebook
 from glprof_agent.clock import Clock
 from glprof_agent.drain import Drain, Round
+from glprof_agent.experiments.run import Experiment
 from glprof_agent.header import make_header
 from glprof_agent.memory import SharedMemory
 from glprof_agent.server import Server
@@ -25,6 +26,7 @@ ABSENCE_S = 600
 ABSENCE_AFTER_END_S = 60
 # Rounds come this far apart only if the agent itself was stopped.
 _STOPPED_S = 0.5
+_TRIAL_CAVEAT = "glprof tried this driver's GPU timers during the first seconds, which can slow frames. It does so once."
 
 
 @dataclass
@@ -51,6 +53,9 @@ class Agent:
         self._wait = wait
         self._clients: dict[bytes, _Client] = {}
         self._take: Take | None = None
+        self._trials_before = 0
+        self._experiment: Experiment | None = None
+        self._experiment_wanted_s = 0.0
         self._finished_takes: list[str] = []
         self._status: messages.Status | None = None
         self._round_s = self._status_s = self._rested_s = time.monotonic()
@@ -82,7 +87,8 @@ class Agent:
             self._take.stop("stopped")
 
     def close(self) -> None:
-        self._memory.ask_for(None)
+        self._drop_take()
+        self._memory.arena.experiment.serial = 0
         self._drain.close()
         self._server.close()
         self._memory.close()
@@ -106,12 +112,18 @@ class Agent:
                 take.stop("stopped")
                 if message.discard:
                     self._drop_take()
+            case messages.Stop() if self._experiment and self._experiment.outcome.name == message.take:
+                self._experiment.fail("The experiment was stopped.")
+            case messages.Experiment():
+                self._answer_experiment(name, message)
             case messages.Ack() if take and take.name == message.take:
                 take.spool.acknowledge(message.batches)
                 if take.is_closed and take.spool.is_empty:
                     self._drop_take()
             case messages.Bye():
                 del self._clients[name]
+                if self._experiment and self._experiment.client == name:
+                    self._experiment.fail("The experiment was stopped.")
                 if take:
                     self._drop_take()
 
@@ -129,41 +141,79 @@ class Agent:
             self._server.send(client, messages.Refusal(start.take, str(error)))
             return
         header = make_header(take.name, take.request, self.target.command, self._clock)
-        for note in (header, *self._drain.notebook.all()):
-            take.spool.add_note(note)
+        # Timer notes come afresh, since how the GPU is timed can differ from one recording to the next.
+        self._drain.notebook.forget_kind(notes.Timer)
+        take.add_notes([header, *self._drain.notebook.all()])
         take.spool.seal()
-        self._drain.begin(take)
+        self._drain.choose_flushing(take.request.gpu_flush)
+        self._trials_before = self._drain.timer_check.trials_started
         if self.program == "waiting":
             self._start_program()
 
     def _drop_take(self) -> None:
         if self._take:
             self._take.stop("stopped")
+            self._take.extras.close()
             self._finished_takes = [*self._finished_takes[-15:], self._take.name]
             self._take = None
 
     def _absent_s(self, take: Take) -> float:
         return time.monotonic() - self._clients[take.client].heard_s
 
+    def _answer_experiment(self, client: bytes, asked: messages.Experiment) -> None:
+        current = self._experiment
+        if current and current.outcome.name != asked.name and not current.outcome.is_done and current.client != client:
+            refusal = "Another viewer is running an experiment on this program. Only one can at a time."
+            self._server.send(client, messages.Outcome(asked.name, is_done=True, error=refusal))
+            return
+        if current is None or current.outcome.name != asked.name:
+            if current:
+                current.fail("Another experiment was started.")
+            self._experiment = current = Experiment(asked, client, self._memory, self._clock, self._drain.notebook)
+            if self.program == "waiting":
+                self._start_program()
+        self._experiment_wanted_s = time.monotonic()
+        self._server.send(client, current.outcome)
+
     def _run_round(self) -> None:
         self._round_s = time.monotonic()
         take = self._take if self._take and not self._take.is_closed else None
-        is_last = take is not None and take.is_due() and not self._drain.is_busy(take)
-        was_stopped = self._round_s - self._rested_s > _STOPPED_S
-        self._send_live(self._drain.run(take, is_last=is_last, agent_was_stopped=was_stopped))
+        experiment = self._experiment if self._experiment and not self._experiment.outcome.is_done else None
+        self._read_probes(take, experiment)
         if self.program == "running" and not self._is_running():
             self.program = "ended"
-            self._send_live(self._drain.run(take))  # For a process so brief that no round saw it.
-        if take and is_last:
-            caveats = self.target.caveats(self.any_joined) + take.caveats()
-            take.close([notes.Caveat(id=2**32 + number, text=text) for number, text in enumerate(caveats)])
-        elif take:
-            take.spool.seal()
-            if self.program == "ended" or take.spool.is_overfull:
-                take.stop("program-ended" if self.program == "ended" else "stopped")
+            self._read_probes(take, experiment)  # For a process so brief that no round saw it.
+        if take:
+            self._tend_take(take)
+        if experiment:
+            experiment.step(program_ended=self.program == "ended")
+            if time.monotonic() - self._experiment_wanted_s > messages.SILENCE_S:
+                experiment.fail("The link was lost, which ends an experiment.")
+            if experiment.outcome.is_done:
+                self._server.send(experiment.client, experiment.outcome)
         if self._take and self._absent_s(self._take) > (ABSENCE_AFTER_END_S if self.program == "ended" else ABSENCE_S):
             self._drop_take()
         self._rested_s = time.monotonic()
+
+    def _read_probes(self, take: Take | None, experiment: Experiment | None) -> None:
+        reading = take if take and not take.is_read else None
+        is_last = reading is not None and reading.is_due()
+        was_stopped, self._rested_s = self._round_s - self._rested_s > _STOPPED_S, self._round_s
+        news = self._drain.run(reading, experiment, is_last=is_last, agent_was_stopped=was_stopped)
+        if take:
+            take.is_read |= is_last
+            take.add_notes(news.notes)
+        self._send_live(news)
+
+    def _tend_take(self, take: Take) -> None:
+        timer_check = self._drain.timer_check
+        if take.can_close(awaits_helper=timer_check.is_busy):
+            tried = [_TRIAL_CAVEAT] if timer_check.trials_started > self._trials_before else []
+            take.close(self.target.caveats(self.any_joined) + tried)
+            self._drain.choose_flushing("auto")
+        elif self.program == "ended" or take.spool.is_overfull:
+            take.stop("program-ended" if self.program == "ended" else "stopped")
+        take.spool.seal()
 
     def _is_running(self) -> bool:
         return self.target.is_running([source.pid for source in self._drain.sources], self._drain.drew_frames)

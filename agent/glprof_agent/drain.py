@@ -1,23 +1,25 @@
-"""One round of reading all the probes, for the recording if there is one, and for whoever watches."""
+"""One round of reading all the probes, for the recording and the experiment if there are any, and for watchers."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from glprof_agent import layout, records
 from glprof_agent.clock import Clock
+from glprof_agent.experiments.run import Experiment, Twin
 from glprof_agent.gaps import Gaps, Stretch
 from glprof_agent.memory import SharedMemory
 from glprof_agent.notebook import Notebook
+from glprof_agent.pictures import Pixels
 from glprof_agent.source import Source, Sources
+from glprof_agent.stacks import SlowCall
 from glprof_agent.take import Take
+from glprof_agent.timer_check import TimerCheck
 from glprof_protocol import notes, packing
 from glprof_protocol.errors import DamagedData
 from glprof_protocol.notes import AnyNote
 from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
 
-_FROM_PROBE = (notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat) | (
-    notes.Zone | notes.Timer | notes.Program | notes.Label
-)
+_PASSED_ON = notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat | notes.Zone | notes.Timer | notes.Program | notes.Label
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = (
     f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once, or their probe comes from "
@@ -35,13 +37,19 @@ class Drain:
     def __init__(self, memory: SharedMemory, clock: Clock) -> None:
         self.sources = Sources(memory)
         self.notebook = Notebook()
+        self.timer_check = TimerCheck()
         self.drew_frames = False
         self._memory, self._clock = memory, clock
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
         self._looked_ns = clock.now_ns()
         self._round = Round()
+        self.choose_flushing("auto")
 
-    def run(self, take: Take | None, *, is_last: bool = False, agent_was_stopped: bool = False) -> Round:
+    def choose_flushing(self, mode: str) -> None:
+        self.timer_check.mode = mode
+        self._memory.arena.gpu_flush = self.timer_check.flushes
+
+    def run(self, take: Take | None, experiment: Experiment | None, *, is_last: bool = False, agent_was_stopped: bool = False) -> Round:
         """With `is_last`, it leaves nothing of `take` behind."""
         self.sources.check()
         sources = list(self.sources)
@@ -53,31 +61,27 @@ class Drain:
         if take:
             take.follow(sources, self._gaps)
         for source in sources:
-            self._add_frames(source, frame_records[source], take)
+            self._add_frames(source, frame_records[source], take, experiment)
         for source in sources:
-            self._read_rest(source, take, is_last or source.has_ended)
+            self._read_rest(source, take, experiment, is_last or source.has_ended)
         if self._memory.arena.processes_turned_away:
-            self.add_note(notes.Caveat(text=_TURNED_AWAY))
+            self._add_note(notes.Caveat(text=_TURNED_AWAY))
+        for timer in self.timer_check.poll():
+            self._add_note(timer)
+        self.choose_flushing(self.timer_check.mode)
         for source in self.sources.release_ended():
             self.notebook.forget(source.number)
+            self.timer_check.forget(source.number)
             self._gaps.pop(source.number, None)
         done, self._round = self._round, Round()
-        if take:
-            for note in done.notes:
-                take.spool.add_note(note)
         return done
 
-    def begin(self, take: Take) -> None:
-        self._memory.arena.gpu_flush = take.request.gpu_flush != "never"
-
-    def is_busy(self, take: Take) -> bool:
-        return False
-
     def close(self) -> None:
+        self.timer_check.close()
         for source in self.sources:
             source.close()
 
-    def add_note(self, note: notes.AnyNote) -> None:
+    def _add_note(self, note: AnyNote) -> None:
         if fresh := self.notebook.add(note):
             self._round.notes.append(fresh)
 
@@ -93,7 +97,7 @@ class Drain:
                 gaps.suspect(Stretch(before_ns, self._looked_ns, Gap.STOPPED))
             gaps.observe(self._looked_ns, is_stopped=source.is_stopped())
 
-    def _add_frames(self, source: Source, frame_records: Rows, take: Take | None) -> None:
+    def _add_frames(self, source: Source, frame_records: Rows, take: Take | None, experiment: Experiment | None) -> None:
         if not len(frame_records):
             return
         self.drew_frames = True
@@ -102,25 +106,51 @@ class Drain:
         gaps.confirm(frames)
         if (in_gap := gaps.touch(frames["start_ns"], frames["duration_ns"])) is not None:
             frames["flags"][in_gap] |= FrameFlag.GAP
+        if experiment:
+            experiment.add_frames(source, frames, frame_records["flags"])
         track = take.tracks.get(source.number) if take else None
         if take and track and (limit_ns := track.add_frames(frames)) is not None:
             take.cut(limit_ns)
 
-    def _read_rest(self, source: Source, take: Take | None, is_last: bool) -> None:
+    def _read_rest(self, source: Source, take: Take | None, experiment: Experiment | None, is_last: bool) -> None:
         lost = source.read_losses()
+        track = take.tracks.get(source.number) if take else None
         for packed in source.read_notes():
             try:
-                self.add_note(packing.unpack(packed, _FROM_PROBE, process=source.number))
+                note: AnyNote | SlowCall | Pixels | Twin = packing.unpack(packed, _PASSED_ON | SlowCall | Pixels | Twin, process=source.number)
             except DamagedData:
                 lost[Lost.NOTES] += 1
+                continue
+            match note:
+                case SlowCall() if take and track:
+                    take.extras.add_slow_call(note, track, lost)
+                case Pixels() if take and track:
+                    take.extras.add_pixels(note, track)
+                case Twin() if experiment:
+                    experiment.add_twin(note)
+                case SlowCall() | Pixels() | Twin():
+                    pass
+                case notes.Timer():
+                    self._add_note(self.timer_check.see_timer(note))
+                case _:
+                    if isinstance(note, notes.Context):
+                        self.timer_check.see_context(note)
+                    self._add_note(note)
         if source.was_damaged:
-            self.add_note(notes.Caveat(process=source.number, text=_DAMAGED))
-        if take and (track := take.tracks.get(source.number)):
-            track.read_rings(lost, is_last=is_last)
+            self._add_note(notes.Caveat(process=source.number, text=_DAMAGED))
+
+        for ring in source.rings.values():
+            for marks in ring.marks.read(ring.mark_head):
+                if track:
+                    track.add_marks(marks)
+                if experiment:
+                    experiment.add_marks(source, marks)
+            if not track:
+                ring.calls.skip(ring.call_head)
+        if take and track:
+            take.extras.add_switches(track, lost)
+            track.end_round(lost, is_last=is_last)
             if is_last:
                 take.end_track(source.number)
-            return
-        self._gaps[source.number].take_fresh()
-        for ring in source.rings.values():
-            ring.calls.skip(ring.call_head)
-            ring.marks.skip(ring.mark_head)
+        else:
+            self._gaps[source.number].take_fresh()

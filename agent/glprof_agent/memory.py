@@ -51,7 +51,7 @@ class SharedMemory:
         settings = layout.Settings(frame_end_function=-1)
         if request:
             settings.recording, settings.paused = True, request.paused
-            settings.gather = _gather_bits(gather.check(request.gather))
+            settings.gather = gather_bits(gather.check(request.gather))
             if request.frame_end is not None:
                 settings.frame_end_function = probe.find_function(request.frame_end)
         self.epoch += 1
@@ -93,5 +93,5 @@ class QueueReader:
         self._queue.tail = self._tail = max(head, self._tail)
 
 
-def _gather_bits(names: Iterable[str]) -> int:
+def gather_bits(names: Iterable[str]) -> int:
     return sum(1 << list(gather.DESCRIPTIONS).index(name) for name in names)

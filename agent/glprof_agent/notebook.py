@@ -1,8 +1,12 @@
 """The notes that say who is who. A recording or a viewer that comes late is given them all."""
 
+from typing import TypeVar
+
 from msgspec.structs import replace
 
 from glprof_protocol import notes
+
+N = TypeVar("N", bound=notes.Note)
 
 # For each kind and process. A program may make threads and labels without end.
 _MAX_KEPT = 1 << 14
@@ -32,6 +36,12 @@ class Notebook:
 
     def all(self) -> list[notes.AnyNote]:
         return [note for page in self._pages.values() for note in page.values()]
+
+    def of(self, note_type: type[N], process: int) -> list[N]:
+        return [note for note in self._pages.get((process, note_type), {}).values() if isinstance(note, note_type)]
+
+    def forget_kind(self, note_type: type[notes.Note]) -> None:
+        self._pages = {key: page for key, page in self._pages.items() if key[1] is not note_type}
 
     def forget(self, process: int) -> None:
         self._pages = {key: page for key, page in self._pages.items() if key[0] != process}

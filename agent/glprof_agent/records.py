@@ -7,7 +7,7 @@ import numpy as np
 from glprof_agent.clock import Clock
 from glprof_agent.layout import MarkKind
 from glprof_protocol import tables
-from glprof_protocol.tables import NOT_MEASURED, Lost, Rows
+from glprof_protocol.tables import NOT_MEASURED, FrameFlag, Lost, Rows
 
 # For each kind of mark, its table and the names of its values.
 _GPU = ("end", "gpu_start", "gpu_ns")
@@ -34,13 +34,14 @@ def frame_rows(records: Rows, clock: Clock) -> Rows:
     now_ns = clock.now_ns()
     ends_ns = clock.to_ns(records["end"]).clip(0, now_ns)
     starts_ns = clock.to_ns(records["start"]).clip(0, ends_ns)
-    copied = ("surface", "thread", "cpu_ns", "voluntary_switches", "involuntary_switches", "flags")
+    copied = ("surface", "thread", "cpu_ns", "queued_ns", "voluntary_switches", "involuntary_switches")
     return tables.make(
         tables.FRAMES,
         len(records),
         start_ns=starts_ns,
         duration_ns=ends_ns - starts_ns,
         swap_ns=(records["swap_ticks"] * clock.ns_per_tick).clip(0, ends_ns - starts_ns),
+        flags=records["flags"] & FrameFlag.EXPERIMENT,
         **{name: records[name] for name in copied},
     )
 

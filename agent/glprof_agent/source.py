@@ -32,9 +32,9 @@ class Ring:
         self._next_heads = heads
 
     def open_marks(self) -> Rows:
-        """The totals and zones that the thread has not closed."""
+        """The sums and zones that the thread has not closed."""
         shared = self.shared
-        parts = ((shared.open_totals, shared.open_total_count), (shared.open_zones, shared.open_zone_count))
+        parts = ((shared.open_totals, shared.open_total_count), (shared.open_zones, shared.open_zone_count), (shared.open_counters, 1))
         probe.fence()
         return tables.concatenate([np.frombuffer(slots, layout.MARK)[:count] for slots, count in parts], layout.MARK)
 
@@ -46,7 +46,8 @@ class Source:
         self.shared = memory.map(layout.Process, layout.process_offset(slot))
         self.rings: dict[int, Ring] = {}
         self.has_ended = False
-        self._memory, self._slot = memory, slot
+        self.slot = slot
+        self._memory = memory
         self._notes = QueueReader(self.shared.note_queue, self.shared.notes, np.dtype(np.uint8))
         self._lost = np.zeros(len(Lost), np.int64)
         self._files: list[int] = []
@@ -63,7 +64,7 @@ class Source:
             exits.register(self._files[0])
             self.has_ended = bool(exits.poll(0))
         owners = np.frombuffer(self._memory.arena.ring_owners, np.uint32)
-        for slot in np.flatnonzero(owners == self._slot + 1).tolist():
+        for slot in np.flatnonzero(owners == self.slot + 1).tolist():
             if slot not in self.rings:
                 self.rings[slot] = Ring(self._memory, slot)
 
@@ -115,8 +116,8 @@ class Source:
         for slot in self.rings:
             self._memory.wipe(layout.Ring, layout.ring_offset(slot))
             self._memory.arena.ring_owners[slot] = 0
-        self._memory.wipe(layout.Process, layout.process_offset(self._slot))
-        self._memory.arena.process_pids[self._slot] = 0
+        self._memory.wipe(layout.Process, layout.process_offset(self.slot))
+        self._memory.arena.process_pids[self.slot] = 0
 
 
 class Sources:

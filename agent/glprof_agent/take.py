@@ -1,10 +1,12 @@
 """One recording, from the client's Start until its last batch is acknowledged."""
 
 import time
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from glprof_agent.clock import Clock
+from glprof_agent.extras import Extras
 from glprof_agent.gaps import Gaps
 from glprof_agent.memory import SharedMemory
 from glprof_agent.source import Source
@@ -14,6 +16,7 @@ from glprof_protocol import gather, notes
 
 # After a stop, how long a process gets to end its frame and hand in its last GPU timings.
 _STOP_PATIENCE_S = 1.0
+_HELPER_PATIENCE_S = 15.0
 
 
 class Take:
@@ -21,8 +24,10 @@ class Take:
         self.name, self.client = name, client
         self.request = replace(request, gather=gather.check(request.gather))
         self.spool = Spool(name)
+        self.extras = Extras(self.request, clock)
         self.tracks: dict[int, Track] = {}
         self.reason: str | None = None  # Why it is ending.
+        self.is_read = False  # Nothing more of it will come from the probes.
         self.is_closed = False  # The spool has all of it.
         self._memory, self._clock = memory, clock
         memory.ask_for(self.request)
@@ -81,17 +86,31 @@ class Take:
             for track in self.tracks.values()
         )
 
+    def can_close(self, *, awaits_helper: bool) -> bool:
+        is_busy = awaits_helper or self.extras.stacks.is_busy
+        return self.is_read and (not is_busy or time.monotonic() - self._stopped_s > _HELPER_PATIENCE_S)
+
     def end_track(self, number: int) -> None:
         track = self.tracks.pop(number)
         self._last_end_ns = max(self._last_end_ns, min(track.end_ns, self._clock.now_ns() - (self._origin_ns or 0)))
 
-    def caveats(self) -> list[str]:
-        if self._origin_ns is None and any(self._memory.arena.process_pids):
-            return ["The program ended no frame while this was recorded: it was idle, stopped or stuck."]
-        return []
-
-    def close(self, last_notes: list[notes.AnyNote]) -> None:
-        for note in (*last_notes, notes.End(reason=self.reason or "stopped", duration_ns=self._last_end_ns)):
+    def add_notes(self, new_notes: Iterable[notes.AnyNote]) -> None:
+        for note in (*new_notes, *self.extras.stacks.news()):
             self.spool.add_note(note)
+            if isinstance(note, notes.Thread) and not self.is_read:
+                self.extras.see_thread(note)
+
+    def close(self, caveats: list[str]) -> None:
+        caveats = caveats + self.extras.caveats
+        if self._origin_ns is None and any(self._memory.arena.process_pids):
+            caveats.append("The program ended no frame while this was recorded: it was idle, stopped or stuck.")
+        if self.extras.stacks.is_busy:
+            caveats.append("Debug information was too slow to read, so some stacks have only modules and offsets.")
+        if self.spool.is_overfull:
+            caveats.append("The recording was ended early, because the link could not keep up.")
+        # Numbered apart from the caveats of the probe.
+        self.add_notes(notes.Caveat(id=2**32 + number, text=text) for number, text in enumerate(caveats))
+        self.add_notes([notes.End(reason=self.reason or "stopped", duration_ns=self._last_end_ns)])
         self.spool.seal()
+        self.extras.close()
         self.is_closed = True

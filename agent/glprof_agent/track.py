@@ -15,6 +15,9 @@ from glprof_protocol.tables import Gap, Lost, Rows
 
 NEVER_NS = 2**62
 _MAX_EDGES = 1 << 18
+_MAX_PICTURES_HELD = 256
+# The probe follows zones always, and times the GPU for experiments too.
+_ONLY_WITH = {"zones": {"calls", "totals", "gpu", "draws"}, "passes": {"gpu", "draws"}, "draws": {"draws", "pixels"}}
 
 
 class Track:
@@ -39,6 +42,7 @@ class Track:
         self._frame_edges_ns = np.empty(0, np.int64)
         self._paused_ns = self.start_ns if source.shared.began_paused else None
         self._read_until_ns = self.start_ns
+        self._pictures: dict[int, notes.Picture] = {}
         self._pending: dict[str, list[Rows]] = defaultdict(list)
 
     def add_frames(self, frames: Rows) -> int | None:
@@ -59,18 +63,21 @@ class Track:
     def add(self, table: str, rows: Rows) -> None:
         self._pending[table].append(rows)
 
+    def add_picture(self, picture: notes.Picture) -> None:
+        """It is sent when its row of the thumbnails table is, if that ever is."""
+        self._pictures[picture.id] = picture
+        self._pictures.pop(picture.id - _MAX_PICTURES_HELD, None)
+
     def add_monotonic(self, table: str, rows: Rows) -> None:
         """For rows whose times do not yet count from the start of the recording."""
         rows["start_ns"] -= self._origin_ns
         self.add(table, rows)
 
-    def read_rings(self, lost: Rows, *, is_last: bool) -> None:
+    def end_round(self, lost: Rows, *, is_last: bool) -> None:
         now_ns = self._clock.now_ns() - self._origin_ns
         for ring in self.source.rings.values():
             for piece in ring.calls.read(ring.call_head):
                 self._add_calls(calls.parse(piece, ring, self._clock, self._origin_ns), now_ns)
-            for piece in ring.marks.read(ring.mark_head):
-                self._add_marks(piece)
             if is_last:
                 self._add_open_marks(ring)
         for start_ns, end_ns, why in self._gaps.take_fresh():
@@ -86,7 +93,7 @@ class Track:
         self._read_until_ns = now_ns
         self._send_pending()
         if self._trigger:
-            self._spool.add_chunks(self._trigger.release(self.end_ns, everything=is_last))
+            self._spool_up(self._trigger.release(self.end_ns, everything=is_last))
 
     def _reach_limit(self, frames: Rows) -> int | None:
         reached_ns: list[int] = []
@@ -135,9 +142,9 @@ class Track:
             self.add("losses", records.loss_rows(int(times_ns.min()), int(times_ns.max()), lost))
         return found.where(sound)
 
-    def _add_marks(self, marks: Rows) -> None:
+    def add_marks(self, marks: Rows) -> None:
         for table, rows in records.mark_rows(marks, self._clock, self._origin_ns):
-            if table != "zones" or {"calls", "totals", "gpu", "draws"} & set(self._request.gather):
+            if table not in _ONLY_WITH or _ONLY_WITH[table] & set(self._request.gather):
                 self.add(table, rows)
         switches = marks.compress(marks["kind"] == layout.MarkKind.PAUSE)
         times_ns = self._clock.to_ns(switches["start"], self._origin_ns)
@@ -152,9 +159,9 @@ class Track:
         marks["values"][is_zone, :2] = self._clock.ticks(), self.source.has_ended and self.end_ns == NEVER_NS
         # Unless the thread closed them while we looked, and they would count twice.
         if ring.marks.head() == ring.mark_head:
-            self._add_marks(marks)
+            self.add_marks(marks)
         else:
-            self._add_marks(marks[is_zone & (self._clock.to_ns(marks["start"], self._origin_ns) < self.end_ns)])
+            self.add_marks(marks[is_zone & (self._clock.to_ns(marks["start"], self._origin_ns) < self.end_ns)])
 
     def _add_gap(self, start_ns: int, end_ns: int, why: Gap) -> None:
         self.add("gaps", tables.make(tables.GAPS, 1, start_ns=start_ns, duration_ns=max(end_ns - start_ns, 0), why=why))
@@ -175,4 +182,11 @@ class Track:
         if self._trigger:
             self._trigger.hold(chunks)
         else:
-            self._spool.add_chunks(chunks)
+            self._spool_up(chunks)
+
+    def _spool_up(self, chunks: list[codec.Chunk]) -> None:
+        for chunk in chunks:
+            for number in codec.decode(chunk)["picture"].tolist() if chunk.table == "thumbnails" else ():
+                if picture := self._pictures.pop(number, None):
+                    self._spool.add_note(picture)
+        self._spool.add_chunks(chunks)

@@ -18,7 +18,7 @@ set_target_properties(glprof PROPERTIES
   C_STANDARD 11
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_include_directories(glprof PRIVATE src ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(glprof PRIVATE src include ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(glprof PRIVATE _GNU_SOURCE)
 # The stack protector would add to every recorded call, and a wrapper holds no buffer.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
@@ -30,3 +30,4 @@ target_link_options(glprof PRIVATE
 target_link_libraries(glprof PRIVATE ${CMAKE_DL_LIBS} pthread)
 
 install(TARGETS glprof LIBRARY DESTINATION glprof_agent)
+install(FILES include/glprof.h DESTINATION glprof/include)

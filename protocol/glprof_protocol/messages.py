@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from glprof_protocol.codec import Chunk
+from glprof_protocol.experiments import Question, Result
 from glprof_protocol.notes import AnyNote, Request
 from glprof_protocol.packing import Count
 
@@ -39,6 +40,13 @@ class Stop(Message, frozen=True):
     discard: bool = False  # The client wants no more of it.
 
 
+class Experiment(Message, frozen=True):
+    """Said again with every heartbeat for as long as the client wants it. When that stops, so does the experiment."""
+
+    name: str
+    question: Question
+
+
 class Ack(Message, frozen=True):
     """The client's heartbeat. The first `batches` batches of `take` are on disk."""
 
@@ -64,6 +72,16 @@ class Refusal(Message, frozen=True):
     reason: str
 
 
+class Outcome(Message, frozen=True):
+    """The answer to each Experiment message."""
+
+    name: str
+    progress: float = 0
+    is_done: bool = False
+    error: str | None = None
+    result: Result | None = None
+
+
 class Live(Message, frozen=True):
     """Frames and notes for whoever watches. Not sent again if the link drops."""
 
@@ -80,5 +98,5 @@ class Batch(Message, frozen=True):
     chunks: list[Chunk]
 
 
-FromClient: TypeAlias = Hello | Start | Stop | Ack | Bye
-FromAgent: TypeAlias = Status | Refusal | Live | Batch
+FromClient: TypeAlias = Hello | Start | Stop | Experiment | Ack | Bye
+FromAgent: TypeAlias = Status | Refusal | Outcome | Live | Batch

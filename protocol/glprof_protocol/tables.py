@@ -53,8 +53,10 @@ FRAMES = np.dtype(
         ("surface", "u4"),
         ("thread", "u4"),
         ("swap_ns", "i8"),
-        # These three are NOT_MEASURED where the frame began on another thread.
+        # These four are NOT_MEASURED where the frame began on another thread.
         ("cpu_ns", "i8"),
+        # Waiting for a CPU. Read only once a millisecond off the CPU has added up, so it may come a few frames late.
+        ("queued_ns", "i8"),
         ("voluntary_switches", "i4"),
         ("involuntary_switches", "i4"),
         ("flags", "i8"),

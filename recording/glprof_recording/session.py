@@ -12,6 +12,7 @@ from pathlib import Path
 from glprof_protocol import messages, notes
 from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.experiments import Question
 from glprof_protocol.keys import Key
 from glprof_recording.link import Event, Link, WrongVersion
 from glprof_recording.preview import Preview
@@ -38,6 +39,7 @@ class Snapshot:
     status: messages.Status | None = None  # The agent's latest.
     preview_path: Path | None = None  # A recording of the live frames. Changes when that starts over.
     take: TakeState | None = None  # The latest recording that this session started.
+    outcome: messages.Outcome | None = None  # Of its latest experiment.
 
 
 class Session:
@@ -50,6 +52,7 @@ class Session:
         self._link = Link(address, key)
         self._preview = Preview(preview_folder) if preview_folder else None
         self._take: Take | None = None
+        self._experiment: messages.Experiment | None = None
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._closing = False
         self._heard_s = self._retried_s = self._acked_s = float("-inf")
@@ -64,6 +67,10 @@ class Session:
 
     def stop(self) -> None:
         self._orders.put(self._ask_to_stop)
+
+    def experiment(self, question: Question | None) -> None:
+        """Starts an experiment, in place of any under way. None only ends that one."""
+        self._orders.put(lambda: self._begin_experiment(question))
 
     def close(self) -> None:
         """A recording under way keeps what has arrived."""
@@ -129,6 +136,9 @@ class Session:
                 self._update(preview_path=self._preview.path)
             case messages.Batch() if self._take and not self._take.accept(received):
                 self._link.send(messages.Hello(watch=self._preview is not None))
+            case messages.Outcome() if self._experiment and self._experiment.name == received.name:
+                self._experiment = None if received.is_done else self._experiment
+                self._update(outcome=received)
             case messages.Refusal() if self._take and self._take.name == received.take:
                 self._finish_take(received.reason)
 
@@ -147,12 +157,28 @@ class Session:
                 )
             if take.state.stopping:
                 self._link.send(messages.Stop(take.name))
+        if self._experiment:
+            self._link.send(self._experiment)
         self._update(phase=Phase.CONNECTED, problem=None, status=status)
 
     def _lose_link(self) -> None:
         status = self.snapshot.status
         ended = status is not None and status.program == "ended" and (self._take is None or self._take.is_whole)
         self._update(phase=Phase.ENDED if ended else Phase.LINK_LOST)
+        self._end_experiment("The program has ended." if ended else "The link was lost, which ends an experiment.")
+
+    def _begin_experiment(self, question: Question | None) -> None:
+        self._end_experiment("The experiment was stopped.")
+        if question:
+            self._experiment = messages.Experiment(secrets.token_hex(16), question)
+            self._update(outcome=messages.Outcome(self._experiment.name))
+            self._link.send(self._experiment)
+
+    def _end_experiment(self, reason: str) -> None:
+        experiment, self._experiment = self._experiment, None
+        if experiment:
+            self._link.send(messages.Stop(experiment.name))
+            self._update(outcome=messages.Outcome(experiment.name, is_done=True, error=reason))
 
     def _begin(self, take: Take) -> None:
         self._finish_take("Another recording was started.")

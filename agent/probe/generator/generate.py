@@ -31,7 +31,7 @@ def describe(command: Command, kinds: dict[str, str], hooks: list[dict[str, Any]
     def statements(when: str) -> list[str]:
         return [_with_arguments(hook[when], command) for hook in matched if when in hook]
 
-    flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in hook.get("flags", [])})
+    flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in ["hooked", *hook.get("flags", [])]})
     return Function(command, kind, statements("before"), statements("after"), flags)
 
 

@@ -2,6 +2,7 @@
 
 #include "frame.h"
 #include "lookup.h"
+#include "stacks.h"
 #include "totals.h"
 
 _Static_assert((int)FUNCTION_COUNT <= (int)MAX_FUNCTIONS, "raise MAX_FUNCTIONS, here and in the protocol");
@@ -13,6 +14,15 @@ void *_Atomic call_bypasses[FUNCTION_COUNT];
 
 /* For each function, the real one while its calls need a record and nothing else. */
 static void *_Atomic plain_routes[FUNCTION_COUNT];
+
+static _Atomic int demands[FUNCTION_COUNT];
+
+void call_demand(enum function function, int change)
+{
+    demands[function] += change;
+    if (call_bypasses[function])
+        call_bypasses[function] = NULL;
+}
 
 void call_forget_routes(void)
 {
@@ -31,7 +41,7 @@ static void set_route(void *_Atomic *routes, const struct call *call, uint32_t g
 {
     routes[call->function] = call->real;
     /* Another thread may have changed the session, and cleared the routes, just before that store. */
-    if (session.generation != generation)
+    if (session.generation != generation || (routes == call_bypasses && demands[call->function]))
         routes[call->function] = NULL;
 }
 
@@ -59,13 +69,15 @@ static NOINLINE bool enter_slowly(struct call *call)
 
     int frame_end = session.settings.frame_end_function;
     call->ends_frame = frame_end < 0 ? info->flags & FUNCTION_ENDS_FRAME : frame_end == call->function;
-    if (!call->ends_frame && thread->gather)
+    if (!call->ends_frame && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
         set_route(plain_routes, call, generation);
     else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
         set_route(call_bypasses, call, generation);
     call->surface = 0;
     call->thread = thread;
     thread->inside = (uintptr_t)call;
+    if (call->ends_frame)
+        frame_before_end(call);
     return true;
 }
 
@@ -98,7 +110,7 @@ static inline void store(struct thread *thread, uint64_t start, uint64_t duratio
  * then have no holes between them. */
 static bool store_slowly(struct thread *thread, const struct call *call)
 {
-    if (!thread->ring || totals_are_open(thread))
+    if (!thread->ring || totals_are_open(thread, call->start))
         return false;
     uint64_t room = ACQUIRE(thread->ring->call_queue.tail) + CALL_SLOTS - thread->head;
     if (room < 2 || room > CALL_SLOTS)
@@ -121,7 +133,11 @@ static NOINLINE void leave_slowly(struct call *call)
     if (thread->gather & GATHER_CALLS && !store_slowly(thread, call)) {
         thread->limit = 0;
         totals_add(thread, call, MARK_OVERFLOW);
+    } else if ((thread->gather & (GATHER_CALLS | GATHER_TOTALS)) == GATHER_TOTALS) {
+        totals_add(thread, call, MARK_TOTAL);
     }
+    if (call->end - call->start >= thread->slow_ticks)
+        stacks_take(call);
     if (ends_frame)
         frame_end(call);
     else if (thread->gather)
@@ -132,7 +148,7 @@ static NOINLINE void leave_slowly(struct call *call)
 static inline void leave(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (LIKELY(call->is_plain && thread->head < thread->limit)) {
+    if (LIKELY(call->is_plain && thread->head < thread->limit && call->end - call->start < thread->slow_ticks)) {
         store(thread, call->start, call->end - call->start, call->function);
         thread->inside = 0;
     } else if (thread) {

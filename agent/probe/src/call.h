@@ -10,7 +10,8 @@ struct call {
     void *real;
     struct thread *thread; /* Null unless this is the program's own call, in a process that has had an agent. */
     uint64_t start, end;
-    uintptr_t surface; /* Set by the hook of a swap function. */
+    uintptr_t surface; /* These are set by the hooks of a swap function. */
+    int32_t width, height;
     uint16_t function;
     bool is_plain; /* Needs a record and nothing else. */
     bool ends_frame;
@@ -33,6 +34,11 @@ void call_end(struct call *call);
 bool call_enter(struct call *call, enum function function);
 void call_leave(struct call *call);
 
+static inline bool call_is_list(const struct call *call)
+{
+    return call->function == ID_glCallList || call->function == ID_glCallLists;
+}
+
 static inline void call_start(struct call *call)
 {
     call->start = clock_ticks();
@@ -42,6 +48,9 @@ static inline void call_stop(struct call *call)
 {
     call->end = clock_ticks();
 }
+
+/* While a function is in demand, its hooks run even though nothing is gathered. */
+void call_demand(enum function function, int change);
 
 /* Sends the next call of every function through the slow path, which chooses its route again. */
 void call_forget_routes(void);

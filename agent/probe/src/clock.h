@@ -6,6 +6,7 @@
 #include "base.h"
 
 INTERNAL bool clock_uses_counter;
+INTERNAL uint64_t clock_ticks_per_second;
 
 static inline uint64_t clock_ns(clockid_t clock)
 {
@@ -32,4 +33,9 @@ uint64_t clock_monotonic_ns(void);
 static inline uint64_t clock_ticks(void)
 {
     return LIKELY(clock_uses_counter) ? clock_counter() : clock_monotonic_ns();
+}
+
+static inline int64_t clock_ticks_to_ns(uint64_t ticks)
+{
+    return (int64_t)((double)ticks * 1e9 / (double)clock_ticks_per_second);
 }

@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
-#include "lookup.h"
+#include "counters.h"
+#include "inject.h"
+#include "memory.h"
 #include "note.h"
+#include "programs.h"
 
 static struct context *contexts;
 static uint32_t context_count;
@@ -31,7 +34,7 @@ static struct context *add(const void *handle, const struct context *shared_with
 }
 
 /* A destroyed context lives on for as long as it is current. */
-static void free_if_gone(struct context *context)
+static void free_if_gone(struct thread *thread, struct context *context)
 {
     if (!context->is_destroyed || context->is_current)
         return;
@@ -39,25 +42,54 @@ static void free_if_gone(struct context *context)
     while (*link != context)
         link = &(*link)->next;
     *link = context->next;
+    const struct context *sharer = contexts;
+    while (sharer && sharer->share_group != context->share_group)
+        sharer = sharer->next;
+    if (!sharer) {
+        programs_forget_group(context->share_group);
+        memory_forget_group(context->share_group);
+    }
+    gpu_abandon(thread, context);
+    gpu_free(&context->gpu);
+    for (int index = 0; index < MAX_TWINS; index++)
+        uniforms_free(&context->twins[index].uniforms);
     free(context);
 }
 
-void context_destroyed(const void *handle)
+static void forget(struct thread *thread, const void *handle)
 {
     pthread_mutex_lock(&session_lock);
     struct context *context = find(handle);
     if (context) {
         context->is_destroyed = true;
-        free_if_gone(context);
+        free_if_gone(thread, context);
     }
     pthread_mutex_unlock(&session_lock);
 }
 
-void context_created(const void *handle, const void *shared_with)
+void context_destroyed(struct call *call, const void *handle)
+{
+    struct thread *thread = call->thread;
+    if (thread->context && thread->context->handle == handle) {
+        gpu_end_pass(thread);
+        gpu_collect(thread, true);
+    }
+    forget(thread, handle);
+}
+
+void context_leaving(struct call *call, const void *handle)
+{
+    struct thread *thread = call->thread;
+    gpu_end_pass(thread);
+    if (thread->context && thread->context->handle != handle)
+        gpu_collect(thread, thread->context->is_destroyed);
+}
+
+void context_created(struct call *call, const void *handle, const void *shared_with)
 {
     if (!handle)
         return;
-    context_destroyed(handle); /* eglTerminate and XCloseDisplay destroy contexts without naming them. */
+    forget(call->thread, handle); /* eglTerminate and XCloseDisplay destroy contexts without naming them. */
     pthread_mutex_lock(&session_lock);
     add(handle, find(shared_with));
     pthread_mutex_unlock(&session_lock);
@@ -69,10 +101,11 @@ void context_release(struct thread *thread)
     if (!context)
         return;
     thread_leave_scope(thread);
+    counters_flush(thread);
     thread->context = NULL;
     pthread_mutex_lock(&session_lock);
     context->is_current = false;
-    free_if_gone(context);
+    free_if_gone(thread, context);
     pthread_mutex_unlock(&session_lock);
 }
 
@@ -81,6 +114,11 @@ static void announce(struct context *context)
     if (context->binding == session.binding)
         return;
     context->binding = session.binding;
+    if (!context->can.is_known) {
+        if (context->api == API_EGL)
+            inject_prepare();
+        abilities_read(&context->can);
+    }
     const char *vendor = GL(glGetString)(GL_VENDOR);
     const char *renderer = GL(glGetString)(GL_RENDERER);
     const char *version = GL(glGetString)(GL_VERSION);
@@ -89,6 +127,7 @@ static void announce(struct context *context)
     note_text(&note, "vendor", vendor, -1);
     note_text(&note, "renderer", renderer, -1);
     note_text(&note, "version", version, -1);
+    note_integer(&note, "share_group", context->share_group);
     note_end(&note);
 }
 
@@ -103,7 +142,9 @@ void context_made_current(struct call *call, enum api api, const void *handle)
 
     pthread_mutex_lock(&session_lock);
     struct context *context = find(handle);
-    if (context || (context = add(handle, NULL))) {
+    if (!context && (context = add(handle, NULL)))
+        context->is_late = true;
+    if (context) {
         context->api = api;
         context->is_current = true;
     }
@@ -111,6 +152,7 @@ void context_made_current(struct call *call, enum api api, const void *handle)
     if (context) {
         thread_leave_scope(thread);
         thread->context = context;
+        context->bindings.program_id = 0; /* Another context may have linked it again. */
         lookup_prefer(api == API_EGL ? ID_eglGetProcAddress : ID_glXGetProcAddressARB);
         announce(context);
     }

@@ -36,7 +36,7 @@ EXPORT bool glprof_probe_measure_cost(bool use_counter, double *cost, double *fl
     struct ring *ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (thread && ring != MAP_FAILED) {
         clock_uses_counter = use_counter;
-        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .ring = ring};
+        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .slow_ticks = UINT64_MAX, .ring = ring};
         current_thread = thread;
         call_forget_routes();
         call_route_plainly(ID_glDepthMask, do_nothing);

@@ -1,84 +1,27 @@
 #include "frame.h"
 
-#include <stdio.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "note.h"
+#include "counters.h"
+#include "inject.h"
+#include "memory.h"
+#include "surface.h"
 #include "totals.h"
 
-/* Beyond this many, the surface that has rested longest is forgotten, and would come back under a new id. */
-enum { MAX_SURFACES = 64, STALL_S = 2 };
-
-struct boundary {
-    uint64_t ticks;
-    uint32_t thread;
-    uint64_t cpu_ns;
-    long voluntary_switches, involuntary_switches;
-};
-
-struct surface {
-    uint32_t id; /* 0 for a free slot. */
-    uintptr_t handle;
-    int function; /* The one that ends its frames, or -1 for any swap function. */
-    uint32_t announced_context;
-    struct boundary last;
-};
+enum { STALL_S = 2 };
 
 struct frame_boundaries frame_boundaries;
-static struct surface surfaces[MAX_SURFACES];
-static uint32_t surface_count;
-static struct boundary latest;
 
-static struct boundary measure_boundary(uint64_t ticks, uint32_t thread)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return (struct boundary){ticks, thread, clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw, usage.ru_nivcsw};
-}
+/* Under the session's lock. */
+static struct usage latest;
+static glprof_frame_stats stats;
 
-void frame_forget_all(uint64_t now, uint64_t ticks_per_second)
+static _Atomic int64_t latest_gpu_ns = NOT_MEASURED;
+
+void frame_forget_all(uint64_t now)
 {
-    for (int slot = 0; slot < MAX_SURFACES; slot++)
-        surfaces[slot] = (struct surface){0};
-    latest = measure_boundary(now, (uint32_t)syscall(SYS_gettid));
+    surfaces_forget_all();
+    latest = schedule_usage(&(struct schedule_reading){0}, now);
     frame_boundaries.count = 0;
     frame_boundaries.latest = now;
-    frame_boundaries.ticks_per_second = ticks_per_second;
-}
-
-static void announce(struct surface *surface, const struct call *call)
-{
-    char name[96];
-    const char *function = function_name(call->function);
-    if (surface->function >= 0)
-        snprintf(name, sizeof name, "%s", function);
-    else
-        snprintf(name, sizeof name, "%s %#lx", function[0] == 'e' ? "EGL surface" : "GLX drawable", surface->handle);
-    surface->announced_context = thread_context_id(call->thread);
-    struct note note = note_begin("surface", surface->id);
-    note_text(&note, "name", name, -1);
-    note_integer(&note, "context", surface->announced_context);
-    note_end(&note);
-}
-
-static struct surface *find_surface(const struct call *call)
-{
-    bool is_swap = session.settings.frame_end_function < 0 && call->function != ID_glFrameTerminatorGREMEDY;
-    struct surface wanted = {.handle = is_swap ? call->surface : 0, .function = is_swap ? -1 : call->function};
-    struct surface *oldest = surfaces;
-    for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++) {
-        if (surface->id && surface->handle == wanted.handle && surface->function == wanted.function)
-            return surface;
-        if (surface->last.ticks < oldest->last.ticks)
-            oldest = surface;
-    }
-    wanted.id = ++surface_count;
-    wanted.last = latest;
-    *oldest = wanted;
-    announce(oldest, call);
-    return oldest;
 }
 
 static void store_frame(struct thread *thread, const struct frame_record *frame)
@@ -91,8 +34,8 @@ static void store_frame(struct thread *thread, const struct frame_record *frame)
     RELEASE(ring->frame_queue.head, head + 1);
 }
 
-/* A recording that starts between frames, or brings its own frame end, starts every surface afresh. */
-static void poll_agent(const struct boundary *now, bool between_frames)
+/* A recording that starts between frames, or brings its own frame end, starts surfaces afresh. */
+static void poll_agent(const struct usage *now, bool between_frames)
 {
     uint32_t epoch = session.epoch;
     int frame_end_function = session.settings.frame_end_function;
@@ -100,17 +43,37 @@ static void poll_agent(const struct boundary *now, bool between_frames)
     if (epoch == session.epoch || (!between_frames && frame_end_function == session.settings.frame_end_function))
         return;
     pthread_mutex_lock(&session_lock);
-    latest = between_frames ? measure_boundary(now->ticks, (uint32_t)syscall(SYS_gettid)) : *now;
-    for (int slot = 0; slot < MAX_SURFACES; slot++)
-        if (surfaces[slot].id && (surfaces[slot].function >= 0 || !between_frames))
-            surfaces[slot].last = latest;
+    latest = between_frames ? schedule_usage(&(struct schedule_reading){0}, now->ticks) : *now;
+    surfaces_restart(&latest, !between_frames);
     pthread_mutex_unlock(&session_lock);
 }
 
-/* Long before would mean that the counter was reset, as by a suspend. */
+/* Two threads may take the lock in the other order than they ended their frames. Long before, though, would mean that
+ * the counter was reset, as by a suspend. */
 static bool is_shortly_before(uint64_t ticks, uint64_t other)
 {
-    return other - ticks < frame_boundaries.ticks_per_second;
+    return other - ticks < clock_ticks_per_second;
+}
+
+static struct frame_record between(const struct usage *then, const struct usage *now)
+{
+    struct frame_record frame = {.start = then->ticks < now->ticks ? then->ticks : now->ticks, .end = now->ticks, .thread = now->thread};
+    bool is_own = then->thread == now->thread;
+    frame.cpu_ns = is_own ? now->cpu_ns - then->cpu_ns : NOT_MEASURED;
+    frame.queued_ns = is_own && now->queued_ns >= 0 ? now->queued_ns - then->queued_ns : NOT_MEASURED;
+    frame.queued_ns = is_own && now->queued_ns >= 0 && frame.queued_ns < 0 ? 0 : frame.queued_ns;
+    frame.voluntary_switches = is_own ? (int32_t)(now->voluntary_switches - then->voluntary_switches) : NOT_MEASURED;
+    frame.involuntary_switches = is_own ? (int32_t)(now->involuntary_switches - then->involuntary_switches) : NOT_MEASURED;
+    return frame;
+}
+
+void frame_before_end(struct call *call)
+{
+    struct thread *thread = call->thread;
+    gpu_end_pass(thread);
+    /* So that each frame of an experiment holds its own GPU work, and nothing of the frame before. */
+    if (thread->gather & GATHER_EXPERIMENT && inject_context(thread))
+        INJECT(glFinish)();
 }
 
 void frame_end(const struct call *call)
@@ -118,41 +81,73 @@ void frame_end(const struct call *call)
     struct thread *thread = call->thread;
     if (!ACQUIRE(session.arena))
         return;
-    struct boundary now = measure_boundary(call->end, thread->id);
+    struct usage now = schedule_usage(&thread->schedule, call->end);
+    thread->ends_frames = true;
+    if (thread->gather & GATHER_MEMORY) {
+        memory_take_stock(call);
+        counters_add(call, COUNTER_VERTICES, 0); /* Even a frame that draws nothing holds memory. */
+    }
     totals_flush(thread);
+    counters_flush(thread);
 
     pthread_mutex_lock(&session_lock);
-    struct surface *surface = find_surface(call);
-    if (!surface->announced_context && thread->context)
-        announce(surface, call);
-    struct boundary then = surface->last;
-    uint32_t surface_id = surface->id;
-    /* Two threads may get here in the other order than they ended their frames. */
-    if (!is_shortly_before(now.ticks, then.ticks))
-        surface->last = now;
+    struct surface *surface = surface_of(call, &latest);
+    struct frame_record frame = between(&surface->frame_start, &now);
+    frame.surface = surface->id;
+    frame.swap_ticks = call->end - call->start;
+    if (!is_shortly_before(now.ticks, surface->frame_start.ticks))
+        surface->frame_start = now;
     if (!is_shortly_before(now.ticks, latest.ticks))
         frame_boundaries.latest = (latest = now).ticks;
-    bool is_first = frame_boundaries.count++ == 0;
-    if (is_first)
+    if (frame_boundaries.count++ == 0)
         session_changed();
+    stats = (glprof_frame_stats){stats.frames + 1, clock_ticks_to_ns(frame.end - frame.start), frame.cpu_ns,
+                                 clock_ticks_to_ns(frame.swap_ticks), NOT_MEASURED, false};
     pthread_mutex_unlock(&session_lock);
 
-    bool same_thread = then.thread == now.thread;
-    store_frame(thread, &(struct frame_record){
-        .start = then.ticks < now.ticks ? then.ticks : now.ticks,
-        .end = now.ticks,
-        .swap_ticks = call->end - call->start,
-        .cpu_ns = same_thread ? (int64_t)(now.cpu_ns - then.cpu_ns) : -1,
-        .voluntary_switches = same_thread ? (int32_t)(now.voluntary_switches - then.voluntary_switches) : -1,
-        .involuntary_switches = same_thread ? (int32_t)(now.involuntary_switches - then.involuntary_switches) : -1,
-        .surface = surface_id,
-        .thread = thread->id,
-    });
+    frame.flags = experiment_end_frame(thread, now.ticks);
+    store_frame(thread, &frame);
+    gpu_collect(thread, false);
     poll_agent(&now, false);
+    thread_get();
+    thumbnail_fetch(thread);
+    if (thread->context)
+        thread->context->may_be_in_begin = false;
+}
+
+void frame_end_by_hand(struct thread *thread)
+{
+    if (thread->inside || session.settings.frame_end_function >= 0)
+        return;
+    struct call call = {.thread = thread, .function = BY_HAND, .ends_frame = true};
+    thread->inside = (uintptr_t)&call;
+    frame_before_end(&call);
+    call_start(&call);
+    while (call_stop(&call), call.end == call.start) {}
+    frame_end(&call);
+    thread->inside = 0;
 }
 
 void frame_poll_if_stalled(uint64_t now)
 {
-    if (!frame_has_ended() || now > LOAD(frame_boundaries.latest) + STALL_S * frame_boundaries.ticks_per_second)
-        poll_agent(&(struct boundary){.ticks = now}, true);
+    if (!frame_has_ended() || now > LOAD(frame_boundaries.latest) + STALL_S * clock_ticks_per_second)
+        poll_agent(&(struct usage){.ticks = now}, true);
+}
+
+void frame_note_gpu_ns(int64_t gpu_ns)
+{
+    latest_gpu_ns = gpu_ns;
+}
+
+int frame_stats(glprof_frame_stats *out)
+{
+    pthread_mutex_lock(&session_lock);
+    bool is_known = session.arena && stats.frames;
+    if (is_known) {
+        *out = stats;
+        out->gpu_ns = session_gather() & (GATHER_GPU | GATHER_DRAWS) ? latest_gpu_ns : NOT_MEASURED;
+        out->recording = session.settings.recording && !session_is_paused();
+    }
+    pthread_mutex_unlock(&session_lock);
+    return is_known;
 }

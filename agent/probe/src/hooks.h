@@ -1,6 +1,10 @@
 /* Everything that the hooks in generator/hooks/ call. */
 #pragma once
 
-#include "call.h"
-#include "context.h"
-#include "lookup.h"
+#include "draw.h"
+#include "frame.h"
+#include "inject.h"
+#include "memory.h"
+#include "programs.h"
+#include "surface.h"
+#include "zones.h"

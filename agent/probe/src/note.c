@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "session.h"
-
-enum { MSGPACK_INT64 = 0xd3, MSGPACK_STR32 = 0xdb, MSGPACK_ARRAY32 = 0xdd, MSGPACK_MAP16 = 0xde };
+enum { MSGPACK_BIN32 = 0xc6, MSGPACK_INT64 = 0xd3, MSGPACK_STR32 = 0xdb, MSGPACK_ARRAY32 = 0xdd, MSGPACK_MAP16 = 0xde };
 enum { LENGTH_BYTES = 4, MAP_HEAD_BYTES = 3 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,7 +46,10 @@ static void put_text(struct note *note, const char *text, size_t length)
 
 static void put_key(struct note *note, const char *key)
 {
-    note->fields++;
+    if (note->owed_to_item)
+        note->owed_to_item--;
+    else
+        note->fields++;
     put_text(note, key, strlen(key));
 }
 
@@ -79,13 +80,30 @@ void note_text(struct note *note, const char *key, const char *text, ptrdiff_t l
     put_text(note, text, length < 0 ? strlen(text) : (size_t)length);
 }
 
+void note_bytes(struct note *note, const char *key, const void *bytes, size_t size_bytes)
+{
+    put_key(note, key);
+    put_head(note, MSGPACK_BIN32, size_bytes, 4);
+    put(note, bytes, size_bytes);
+}
+
+void note_list(struct note *note, const char *key, uint32_t count)
+{
+    put_key(note, key);
+    put_head(note, MSGPACK_ARRAY32, count, 4);
+}
+
+void note_item(struct note *note, uint8_t fields)
+{
+    put_head(note, MSGPACK_MAP16, note->owed_to_item = fields, 2);
+}
+
 void note_texts(struct note *note, const char *key, const char *texts, size_t size_bytes)
 {
     uint32_t count = 0;
     for (size_t at = 0; at < size_bytes; at += strnlen(texts + at, size_bytes - at) + 1)
         count++;
-    put_key(note, key);
-    put_head(note, MSGPACK_ARRAY32, count, 4);
+    note_list(note, key, count);
     for (size_t at = 0, length; at < size_bytes; at += length + 1)
         put_text(note, texts + at, length = strnlen(texts + at, size_bytes - at));
 }

@@ -10,6 +10,7 @@
 #include "call.h"
 #include "clock.h"
 #include "context.h"
+#include "experiment.h"
 #include "frame.h"
 #include "note.h"
 
@@ -107,7 +108,9 @@ static void apply_settings(struct arena *arena, uint64_t now)
         process->ended = now;
         RELEASE(process->ended_epoch, session.epoch);
     }
+    session.is_paused_at_start = settings.recording && settings.paused;
     if (settings.recording) {
+        process->began_paused = session_is_paused();
         process->began = now;
         RELEASE(process->began_epoch, epoch);
     }
@@ -122,6 +125,8 @@ static void unbind(void)
     session.process = NULL;
     session.epoch = 0;
     session.settings = idle;
+    session.is_paused_at_start = false;
+    experiment_stop();
     session_changed();
 }
 
@@ -151,11 +156,12 @@ static bool bind_to_agent(void)
     if (session.binding++ == 0)
         pthread_atfork(NULL, NULL, after_fork_in_child);
     clock_uses_counter = arena->use_counter;
+    clock_ticks_per_second = arena->ticks_per_second;
     session.process_slot = (uint32_t)slot;
     session.process = process;
     announce_process();
     uint64_t now = clock_ticks();
-    frame_forget_all(now, arena->ticks_per_second);
+    frame_forget_all(now);
     apply_settings(arena, now);
     session.arena = arena;
     session_changed();
@@ -197,7 +203,7 @@ void session_poll(uint64_t now)
     struct arena *arena = ACQUIRE(session.arena);
     if (!arena)
         return;
-    uint64_t patience = HEARTBEAT_PATIENCE_S * arena->ticks_per_second;
+    uint64_t patience = HEARTBEAT_PATIENCE_S * clock_ticks_per_second;
     bool overdue = now > LOAD(arena->heartbeat) + patience && now > LOAD(next_liveness_check);
     if (!overdue && LOAD(arena->epoch) == LOAD(session.epoch))
         return;
@@ -219,4 +225,16 @@ struct ring *session_claim_ring(void)
     struct arena *arena = session.arena;
     int slot = arena ? claim(arena->ring_owners, MAX_RINGS, session.process_slot + 1) : -1;
     return slot < 0 ? NULL : map_shared(RING_OFFSET(slot), sizeof(struct ring));
+}
+
+bool session_set_paused(bool is_paused)
+{
+    pthread_mutex_lock(&session_lock);
+    bool matters = session.settings.recording && is_paused != session_is_paused();
+    session.is_paused_by_program = is_paused;
+    session.is_paused_at_start = false;
+    if (matters)
+        session_changed();
+    pthread_mutex_unlock(&session_lock);
+    return matters;
 }

@@ -16,6 +16,9 @@ struct session {
     uint32_t process_slot;
     _Atomic uint32_t epoch;
     struct settings settings;
+    uint32_t experiment_gather;
+    /* By the program, which holds until it resumes; or by the recording's settings. */
+    atomic_bool is_paused_by_program, is_paused_at_start;
 };
 
 INTERNAL struct session session;
@@ -34,3 +37,17 @@ struct ring *session_claim_ring(void);
 
 /* Makes every thread leave the fast paths and look at the session again. */
 void session_changed(void);
+
+static inline bool session_is_paused(void)
+{
+    return LOAD(session.is_paused_by_program) || LOAD(session.is_paused_at_start);
+}
+
+/* What threads are to gather now. */
+static inline uint32_t session_gather(void)
+{
+    return (session_is_paused() ? 0 : session.settings.gather) | session.experiment_gather;
+}
+
+/* True if that changes what a recording gets. */
+bool session_set_paused(bool is_paused);

@@ -30,6 +30,11 @@ enum gather {
     GATHER_STACKS = 1 << 6,
     GATHER_SCHED = 1 << 7,
     GATHER_THUMBNAILS = 1 << 8,
+    GATHER_EXPERIMENT = 1 << 16,
+
+    GATHER_EVERY_CALL = GATHER_CALLS | GATHER_TOTALS | GATHER_STACKS,
+    GATHER_TIMED = GATHER_GPU | GATHER_DRAWS | GATHER_PIXELS | GATHER_EXPERIMENT,
+    GATHER_HOOKED = GATHER_EVERY_CALL | GATHER_TIMED | GATHER_MEMORY | GATHER_THUMBNAILS,
 };
 
 enum lost { LOST_CALLS, LOST_TOTALS, LOST_FRAMES, LOST_NOTES, LOST_GPU_TIMINGS, LOST_MARKS, LOST_KINDS };
@@ -50,11 +55,12 @@ enum { SCOPE_RECORD = 0xffff };
 struct frame_record {
     uint64_t start, end;
     uint64_t swap_ticks;
-    int64_t cpu_ns; /* These three are -1 where the frame began on another thread. */
+    int64_t cpu_ns, queued_ns; /* These four are -1 where the frame began on another thread. */
     int32_t voluntary_switches, involuntary_switches;
     uint32_t surface, thread;
-    uint64_t flags;
+    uint64_t flags; /* Under an experiment: its block << 16 | its serial's low byte << 8 | these. */
 };
+enum { FRAME_EXPERIMENT = 1, FRAME_WARM_UP = 4 };
 
 /* Each with its `values`, of which any but a time may be NOT_MEASURED. */
 enum mark_kind {
@@ -83,10 +89,11 @@ struct ring {
     _Alignas(PAGE_ALIGNMENT) struct queue call_queue;
     struct queue mark_queue, frame_queue;
     _Atomic uint64_t lost[LOST_KINDS];
-    /* Totals still being added to, and zones still open. They are here so that the agent has them after a crash. */
+    /* Sums still being added to, and zones still open. They are here so that the agent has them after a crash. */
     _Atomic uint32_t open_total_count, open_zone_count;
     _Alignas(64) struct mark open_totals[MAX_FUNCTIONS];
     struct mark open_zones[MAX_ZONE_DEPTH];
+    struct mark open_counters;
     struct frame_record frames[FRAME_SLOTS];
     struct mark marks[MARK_SLOTS];
     struct call_record calls[CALL_SLOTS];
@@ -111,6 +118,29 @@ struct settings {
     uint32_t paused;
 };
 
+enum { SCHEDULE_BLOCKS = 4096, MAX_TWINS = 4 };
+enum { OVERRIDE_SKIP = 1, OVERRIDE_DISCARD = 2, OVERRIDE_SCISSOR = 4, OVERRIDE_SHADER = 8 };
+
+/* What is done to the draws of one program, or with an id of 0 to all, for a block of frames. */
+struct trial {
+    uint32_t program_id;
+    uint16_t overrides, twin;
+};
+
+struct twin_order {
+    char outputs[4096];
+    char source[1 << 20];
+};
+
+/* Written by the agent while `serial` is 0, except the last two. */
+struct experiment {
+    _Atomic uint32_t serial;
+    uint32_t process_slot, gather, block_frames;
+    struct trial schedule[SCHEDULE_BLOCKS];
+    struct twin_order twins[MAX_TWINS];
+    _Atomic uint32_t spared_draws, cannot_discard;
+};
+
 struct arena {
     _Alignas(PAGE_ALIGNMENT) uint64_t layout_bytes; /* The size of the file, which tells another version apart. */
     uint64_t ticks_per_second;
@@ -123,6 +153,7 @@ struct arena {
     _Atomic uint32_t process_pids[MAX_PROCESSES];
     _Atomic uint32_t ring_owners[MAX_RINGS]; /* The process's slot + 1. */
     _Atomic uint32_t processes_turned_away;
+    struct experiment experiment;
 };
 
 #define PROCESS_OFFSET(slot) (sizeof(struct arena) + (slot) * sizeof(struct process))
@@ -130,5 +161,5 @@ struct arena {
 #define LAYOUT_BYTES RING_OFFSET(MAX_RINGS)
 
 _Static_assert(sizeof(struct call_record) == 16, "a call is two words");
-_Static_assert(sizeof(struct frame_record) == 56, "layout.py must change too");
+_Static_assert(sizeof(struct frame_record) == 64, "layout.py must change too");
 _Static_assert(sizeof(struct mark) == 96, "layout.py must change too");

@@ -8,8 +8,12 @@
 #include <unistd.h>
 
 #include "context.h"
+#include "counters.h"
 #include "note.h"
 #include "totals.h"
+#include "zones.h"
+
+enum { SLOW_CALLS_PER_SECOND = 1000 };
 
 _Thread_local struct thread *current_thread;
 
@@ -32,7 +36,8 @@ static void on_thread_exit(void *state)
     struct thread *thread = state;
     if (thread != current_thread)
         return; /* It is from before a fork. */
-    thread_leave_scope(thread);
+    zones_close_all(thread);
+    counters_flush(thread);
     context_release(thread);
     current_thread = NULL;
     pthread_mutex_lock(&session_lock);
@@ -59,7 +64,8 @@ static struct thread *adopt(void)
     thread->id = (uint32_t)syscall(SYS_gettid);
     thread->inside = 0;
     thread->generation = 0;
-    thread->zone = 0;
+    thread->ends_frames = false;
+    thread->schedule = (struct schedule_reading){0};
     pthread_once(&exit_key_once, create_exit_key);
     pthread_setspecific(exit_key, thread);
     if (thread->binding == session.binding)
@@ -79,12 +85,19 @@ static void catch_up(struct thread *thread)
     if (is_rebound) {
         thread->binding = session.binding;
         thread->ring = session_claim_ring();
-        thread->head = 0;
+        thread->head = thread->zone = thread->zones_too_deep = 0;
+        memset(thread->zone_cache, 0, sizeof thread->zone_cache);
         announce(thread);
     }
     totals_flush(thread);
-    thread->epoch = session.epoch;
-    thread->gather = session.settings.gather;
+    counters_flush(thread);
+    thread->gather = session_gather();
+    thread->slow_ticks = thread->gather & GATHER_STACKS ? clock_ticks_per_second / SLOW_CALLS_PER_SECOND : UINT64_MAX;
+    /* A glBegin or glEnd may have gone unseen. */
+    if (thread->context && !thread->context->awaits_end) {
+        thread->context->is_in_begin = false;
+        thread->context->may_be_in_begin = true;
+    }
     thread->generation = session.generation;
     thread->scope_is_stored = false;
     thread->limit = 0;
@@ -147,4 +160,15 @@ bool thread_store_mark(struct thread *thread, const struct mark *mark)
     ring->marks[head % MARK_SLOTS] = *mark;
     RELEASE(ring->mark_queue.head, head + 1);
     return true;
+}
+
+void thread_emit(struct thread *thread, const struct mark *mark)
+{
+    if (!thread_store_mark(thread, mark) && thread->gather)
+        thread_count_lost(thread, mark->kind == MARK_PASS || mark->kind == MARK_DRAW ? LOST_GPU_TIMINGS : LOST_MARKS, 1);
+}
+
+struct mark thread_mark(const struct thread *thread, enum mark_kind kind, const struct call *call)
+{
+    return (struct mark){kind, call->function, thread->id, thread_context_id(thread), thread->zone, call->start, {0}};
 }

@@ -1,7 +1,11 @@
 /* What the probe keeps for each thread that uses GL, and that thread's queues. */
 #pragma once
 
+#include "schedule.h"
 #include "session.h"
+#include "table.h"
+
+struct call;
 
 struct thread {
     /* The fast path reads only these. */
@@ -9,13 +13,15 @@ struct thread {
     uint32_t generation;   /* Of the session, as last seen. */
     uint32_t gather;       /* What to gather, as of that generation. */
     uint64_t head, limit;  /* A call may be stored at `head` while that is below `limit`. */
+    uint64_t slow_ticks;   /* A call this long takes the slow path. */
     struct ring *ring;     /* Null if none could be had. */
 
-    uint32_t id, binding, epoch;
+    uint32_t id, binding;
     struct context *context;
-    uint32_t zone;
-    bool scope_is_stored;
-    uint32_t totals_boundary;               /* The frame boundary that the open totals follow. */
+    uint32_t zone, zones_too_deep;
+    bool scope_is_stored, ends_frames, experimented;
+    struct schedule_reading schedule;
+    struct entry zone_cache[256];
     uint16_t total_slots[MAX_FUNCTIONS];    /* For each function, its index in the open totals + 1. */
     struct thread *next_spare;
 };
@@ -37,3 +43,9 @@ void thread_count_lost(struct thread *thread, enum lost what, uint64_t count);
 
 /* False if the queue is full. The caller counts that. */
 bool thread_store_mark(struct thread *thread, const struct mark *mark);
+
+/* Stores a mark, or counts its loss. */
+void thread_emit(struct thread *thread, const struct mark *mark);
+
+/* A mark about that call, with no values yet. */
+struct mark thread_mark(const struct thread *thread, enum mark_kind kind, const struct call *call);

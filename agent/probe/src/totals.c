@@ -4,9 +4,6 @@
 
 enum { END, COUNT, TOTAL, MIN, MAX };
 
-/* Where no frame ends, totals are flushed this often. */
-enum { FLUSHES_PER_SECOND = 20 };
-
 static uint32_t open_count(const struct thread *thread)
 {
     return thread->ring ? LOAD(thread->ring->open_total_count) : 0;
@@ -39,9 +36,9 @@ void totals_flush(struct thread *thread)
     }
 }
 
-bool totals_are_open(struct thread *thread)
+bool totals_are_open(struct thread *thread, uint64_t now)
 {
-    if (open_count(thread) && thread->totals_boundary != LOAD(frame_boundaries.count))
+    if (open_count(thread) && frame_is_over(thread->ring->open_totals[0].start, now))
         totals_flush(thread);
     return open_count(thread) > 0;
 }
@@ -51,16 +48,14 @@ void totals_add(struct thread *thread, const struct call *call, enum mark_kind k
     struct ring *ring = thread->ring;
     if (!ring)
         return count_lost(thread, kind, 1);
-    if (!totals_are_open(thread))
-        thread->totals_boundary = ACQUIRE(frame_boundaries.count);
+    totals_are_open(thread, call->start);
 
     int64_t duration = (int64_t)(call->end - call->start);
     uint16_t *slot = &thread->total_slots[call->function];
     if (!*slot) {
         *slot = (uint16_t)(open_count(thread) + 1);
-        ring->open_totals[*slot - 1] = (struct mark){
-            kind, call->function, thread->id, thread_context_id(thread), thread->zone, call->start, {[MIN] = duration},
-        };
+        ring->open_totals[*slot - 1] = thread_mark(thread, kind, call);
+        ring->open_totals[*slot - 1].values[MIN] = duration;
         RELEASE(ring->open_total_count, *slot);
     }
     int64_t *values = ring->open_totals[*slot - 1].values;
@@ -68,10 +63,5 @@ void totals_add(struct thread *thread, const struct call *call, enum mark_kind k
     values[TOTAL] += duration;
     values[MIN] = duration < values[MIN] ? duration : values[MIN];
     values[MAX] = duration > values[MAX] ? duration : values[MAX];
-    values[END] = call->end;
-
-    /* The second case is a call that lasted while another thread ended the frame. */
-    uint64_t since = ring->open_totals[0].start;
-    if (call->end - since > frame_boundaries.ticks_per_second / FLUSHES_PER_SECOND || since < LOAD(frame_boundaries.latest))
-        totals_flush(thread);
+    values[END] = (int64_t)call->end;
 }

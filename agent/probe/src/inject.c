@@ -1,0 +1,61 @@
+#include "inject.h"
+
+INTERNAL const uint16_t __start_injected[], __stop_injected[];
+
+atomic_bool inject_lists_are_unbalanced;
+
+void inject_prepare(void)
+{
+    for (const uint16_t *function = __start_injected; function < __stop_injected; function++)
+        if (GL(eglGetProcAddress)(function_name(*function)))
+            lookup_real(*function);
+}
+
+void inject_see_begin(struct call *call, bool is_inside)
+{
+    struct context *context = call->thread->context;
+    if (!context)
+        return;
+    if (context->is_in_list) {
+        if (context->list_is_in_begin == is_inside)
+            inject_lists_are_unbalanced = true;
+        context->list_is_in_begin = is_inside;
+    }
+    if (!context->is_in_list || context->list_executes) {
+        context->is_in_begin = is_inside;
+        context->may_be_in_begin = false;
+        /* What was begun for this draw must be ended, even if the recording stops first. */
+        bool awaits_end = is_inside && call->thread->gather & GATHER_TIMED;
+        if (awaits_end != context->awaits_end)
+            call_demand(ID_glEnd, awaits_end ? 1 : -1);
+        context->awaits_end = awaits_end;
+    }
+}
+
+/* A mode of 0 ends the list. */
+void inject_see_list(struct call *call, uint32_t mode)
+{
+    struct context *context = call->thread->context;
+    if (!context || (mode && (context->is_in_list || context->is_in_begin)))
+        return;
+    if (context->list_is_in_begin)
+        inject_lists_are_unbalanced = true;
+    context->list_is_in_begin = false;
+    bool is_in_list = mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE;
+    call_demand(ID_glBegin, is_in_list - context->is_in_list);
+    call_demand(ID_glEnd, is_in_list - context->is_in_list);
+    context->is_in_list = is_in_list;
+    context->list_executes = mode == GL_COMPILE_AND_EXECUTE;
+}
+
+/* The doubt lasts until the next call that settles it. */
+void inject_see_list_call(struct call *call)
+{
+    struct context *context = call->thread->context;
+    if (call->thread->gather & GATHER_DRAWS)
+        bindings_forget(call); /* The list may have bound a program. */
+    if (context && LOAD(inject_lists_are_unbalanced)) {
+        context->is_in_begin = false;
+        context->may_be_in_begin = true;
+    }
+}

@@ -1,0 +1,37 @@
+/* The probe's query objects in one context, and how they keep out of the program's way. */
+#pragma once
+
+#include "call.h"
+#include "table.h"
+
+/* A query object keeps the target of its first use, so each has a pool. */
+enum query_kind { QUERY_TIMESTAMP, QUERY_SAMPLES, QUERY_PRIMITIVES, QUERY_VERTICES, QUERY_FRAGMENTS, QUERY_KINDS };
+
+struct queries {
+    struct table owned;
+    struct pool {
+        uint32_t *names;
+        uint32_t count, capacity, made;
+    } pools[QUERY_KINDS];
+};
+
+/* These return the query's name, or 0 if it cannot be had. */
+uint32_t query_timestamp(struct context *context);
+uint32_t query_begin(struct context *context, enum query_kind kind);
+void query_end(enum query_kind kind);
+
+bool query_is_ready(const struct context *context, uint32_t name);
+uint64_t query_result(const struct context *context, uint32_t name);
+void query_recycle(struct context *context, enum query_kind kind, uint32_t name);
+
+/* Whether the program has a query open that counts samples. */
+bool queries_program_counts_samples(const struct context *context);
+
+/* Hooks. The program is about to use these names, which it may never have generated. */
+void queries_give_up(struct call *call, int32_t count, const uint32_t *names);
+void queries_see_begin(uint32_t target);
+
+/* Whether the program may have, or a display list may open, a query that ours would clash with. */
+INTERNAL atomic_bool queries_may_clash;
+
+void queries_free(struct queries *queries);

@@ -1,0 +1,56 @@
+"""What an experiment is asked, and what it finds."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from glprof_protocol.packing import Count, Int64
+
+CONFIDENCE = 0.99
+MAX_SECONDS = 600
+MAX_SHADER_BYTES = 1 << 19
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    program: Count | Literal["all"] | None = None  # A GL name. None asks for the costliest.
+    fragment_shader: Annotated[str, Meta(max_length=MAX_SHADER_BYTES)] | None = None
+    seconds: Annotated[float, Meta(gt=0, le=MAX_SECONDS)] | None = None
+
+
+class Effect(Struct, frozen=True):
+    """A difference in time a frame. With too few rounds it has no interval."""
+
+    ns: Int64
+    low_ns: Int64 | None
+    high_ns: Int64 | None
+
+    @property
+    def is_gain(self) -> bool:
+        return self.low_ns is not None and self.low_ns > 0
+
+    @property
+    def change(self) -> Literal["slower", "faster", "same"]:
+        return "slower" if self.is_gain else "faster" if self.high_ns is not None and self.high_ns < 0 else "same"
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    program: Count | None  # None for all together.
+    label: str
+    total: Effect | None
+    vertex: Effect | None
+    pixel: Effect | None  # Fragment shading and fill together.
+    fragment: Effect | None
+    fill: Effect | None
+    rasterising: Effect | None  # All that comes after the vertex shader.
+    edit: Effect | None  # The edited shader, less the original.
+    bound: Literal["vertex", "fragment", "fill", "unclear"]
+    remarks: list[str]
+    fragment_source: str
+
+
+class Result(Struct, frozen=True):
+    basis: str  # "frame time" or "GPU time"
+    base_ns: Int64  # That time, with nothing changed.
+    rounds: Count
+    findings: list[Finding]
+    warnings: list[str]
