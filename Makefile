@@ -13,7 +13,7 @@ test: build
 	$(BIN)/pytest -m "not real"
 
 test-real: build
-	scripts/install-packages viewer test real
+	scripts/install-packages viewer test real cross
 	$(BIN)/pytest -m real
 
 lint: build

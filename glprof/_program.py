@@ -79,7 +79,9 @@ def stats() -> Stats | None:
     if not _api or not _api.stats(out):
         return None
     frames, frame_ns, cpu_ns, swap_ns, gpu_ns, recording = out
-    return Stats(frames, frame_ns, None if cpu_ns < 0 else cpu_ns, swap_ns, None if gpu_ns < 0 else gpu_ns, bool(recording))
+    return Stats(
+        frames, frame_ns, None if cpu_ns < 0 else cpu_ns, swap_ns, None if gpu_ns < 0 else gpu_ns, bool(recording)
+    )
 
 
 if os.name == "posix":

@@ -26,7 +26,9 @@ ABSENCE_S = 600
 ABSENCE_AFTER_END_S = 60
 # Rounds come this far apart only if the agent itself was stopped.
 _STOPPED_S = 0.5
-_TRIAL_CAVEAT = "glprof tried this driver's GPU timers during the first seconds, which can slow frames. It does so once."
+_TRIAL_CAVEAT = (
+    "glprof tried this driver's GPU timers during the first seconds, which can slow frames. It does so once."
+)
 
 
 @dataclass
@@ -39,7 +41,15 @@ class _Client:
 class Agent:
     """Call `step` until `is_done`, then `close`. With `wait`, the program starts with the first recording."""
 
-    def __init__(self, target: Target, address: Address | PrivateAddress, key: Key, *, wait: bool = False) -> None:
+    def __init__(
+        self,
+        target: Target,
+        address: Address | PrivateAddress,
+        key: Key,
+        *,
+        wait: bool = False,
+        in_program: bool = False,
+    ) -> None:
         self.target = target
         self.program: Literal["waiting", "running", "ended"] = "waiting"
         self._clock = Clock()
@@ -51,6 +61,7 @@ class Agent:
         self._server = Server(address, key)
         self.address = self._server.address
         self._wait = wait
+        self._in_program = in_program  # The program can then hold the agent up, through the interpreter's lock.
         self._clients: dict[bytes, _Client] = {}
         self._take: Take | None = None
         self._trials_before = 0
@@ -198,7 +209,8 @@ class Agent:
     def _read_probes(self, take: Take | None, experiment: Experiment | None) -> None:
         reading = take if take and not take.is_read else None
         is_last = reading is not None and reading.is_due()
-        was_stopped, self._rested_s = self._round_s - self._rested_s > _STOPPED_S, self._round_s
+        was_stopped = self._round_s - self._rested_s > _STOPPED_S and not self._in_program
+        self._rested_s = self._round_s
         news = self._drain.run(reading, experiment, is_last=is_last, agent_was_stopped=was_stopped)
         if take:
             take.is_read |= is_last

@@ -19,7 +19,17 @@ from glprof_protocol.errors import DamagedData
 from glprof_protocol.notes import AnyNote
 from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
 
-_PASSED_ON = notes.Process | notes.Thread | notes.Context | notes.Surface | notes.Caveat | notes.Zone | notes.Timer | notes.Program | notes.Label
+_PASSED_ON = (
+    notes.Process
+    | notes.Thread
+    | notes.Context
+    | notes.Surface
+    | notes.Caveat
+    | notes.Zone
+    | notes.Timer
+    | notes.Program
+    | notes.Label
+)
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = (
     f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once, or their probe comes from "
@@ -49,7 +59,14 @@ class Drain:
         self.timer_check.mode = mode
         self._memory.arena.gpu_flush = self.timer_check.flushes
 
-    def run(self, take: Take | None, experiment: Experiment | None, *, is_last: bool = False, agent_was_stopped: bool = False) -> Round:
+    def run(
+        self,
+        take: Take | None,
+        experiment: Experiment | None,
+        *,
+        is_last: bool = False,
+        agent_was_stopped: bool = False,
+    ) -> Round:
         """With `is_last`, it leaves nothing of `take` behind."""
         self.sources.check()
         sources = list(self.sources)
@@ -97,7 +114,9 @@ class Drain:
                 gaps.suspect(Stretch(before_ns, self._looked_ns, Gap.STOPPED))
             gaps.observe(self._looked_ns, is_stopped=source.is_stopped())
 
-    def _add_frames(self, source: Source, frame_records: Rows, take: Take | None, experiment: Experiment | None) -> None:
+    def _add_frames(
+        self, source: Source, frame_records: Rows, take: Take | None, experiment: Experiment | None
+    ) -> None:
         if not len(frame_records):
             return
         self.drew_frames = True
@@ -117,7 +136,9 @@ class Drain:
         track = take.tracks.get(source.number) if take else None
         for packed in source.read_notes():
             try:
-                note: AnyNote | SlowCall | Pixels | Twin = packing.unpack(packed, _PASSED_ON | SlowCall | Pixels | Twin, process=source.number)
+                note: AnyNote | SlowCall | Pixels | Twin = packing.unpack(
+                    packed, _PASSED_ON | SlowCall | Pixels | Twin, process=source.number
+                )
             except DamagedData:
                 lost[Lost.NOTES] += 1
                 continue

@@ -48,7 +48,9 @@ class Extras:
         self._picture_count += 1
         start_ns, number = self._past_ns(pixels.start), self._picture_count
         track.add_picture(notes.Picture(process=pixels.process, id=number, png=to_png(pixels)))
-        track.add_monotonic("thumbnails", tables.make(tables.THUMBNAILS, 1, start_ns=start_ns, surface=pixels.surface, picture=number))
+        track.add_monotonic(
+            "thumbnails", tables.make(tables.THUMBNAILS, 1, start_ns=start_ns, surface=pixels.surface, picture=number)
+        )
 
     def add_switches(self, track: Track, lost: Rows) -> None:
         for (process, thread), switches in list(self._switches.items()):

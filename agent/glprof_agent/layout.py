@@ -22,7 +22,7 @@ FRAME_WARM_UP = 4
 CALL = np.dtype([("start", "i8"), ("duration_and_function", "u8")])
 FRAME = np.dtype(
     [
-        *((name, "i8") for name in ("start", "end", "swap_ticks", "cpu_ns", "queued_ns")),
+        *((name, "i8") for name in ("start", "end", "swap_ticks", "injected_ticks", "cpu_ns", "queued_ns")),
         *((name, "i4") for name in ("voluntary_switches", "involuntary_switches")),
         ("surface", "u4"),
         ("thread", "u4"),

@@ -41,6 +41,7 @@ def frame_rows(records: Rows, clock: Clock) -> Rows:
         start_ns=starts_ns,
         duration_ns=ends_ns - starts_ns,
         swap_ns=(records["swap_ticks"] * clock.ns_per_tick).clip(0, ends_ns - starts_ns),
+        injected_ns=(records["injected_ticks"] * clock.ns_per_tick).clip(0, ends_ns - starts_ns),
         flags=records["flags"] & FrameFlag.EXPERIMENT,
         **{name: records[name] for name in copied},
     )

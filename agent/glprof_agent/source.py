@@ -34,7 +34,11 @@ class Ring:
     def open_marks(self) -> Rows:
         """The sums and zones that the thread has not closed."""
         shared = self.shared
-        parts = ((shared.open_totals, shared.open_total_count), (shared.open_zones, shared.open_zone_count), (shared.open_counters, 1))
+        parts = (
+            (shared.open_totals, shared.open_total_count),
+            (shared.open_zones, shared.open_zone_count),
+            (shared.open_counters, 1),
+        )
         probe.fence()
         return tables.concatenate([np.frombuffer(slots, layout.MARK)[:count] for slots, count in parts], layout.MARK)
 

@@ -29,9 +29,13 @@ _UNIT = np.dtype([("type", "u4"), ("misc", "u2"), ("size", "u2"), ("time_ns", "i
 class Switches:
     def __init__(self, thread: int) -> None:
         """Raises OSError if the kernel refuses, or the thread has ended."""
-        attributes = struct.pack("=IIQQQQQ44xi", _TYPE_SOFTWARE, 96, _EVENT_DUMMY, 0, _SAMPLE_TIME, 0, _FLAGS, time.CLOCK_MONOTONIC)
+        attributes = struct.pack(
+            "=IIQQQQQ44xi", _TYPE_SOFTWARE, 96, _EVENT_DUMMY, 0, _SAMPLE_TIME, 0, _FLAGS, time.CLOCK_MONOTONIC
+        )
         numbers = (ctypes.c_long(number) for number in (thread, -1, -1, _FLAG_CLOSE_ON_EXEC))
-        file = ctypes.CDLL(None, use_errno=True).syscall(ctypes.c_long(_SYSCALLS[platform.machine()]), attributes, *numbers)
+        file = ctypes.CDLL(None, use_errno=True).syscall(
+            ctypes.c_long(_SYSCALLS[platform.machine()]), attributes, *numbers
+        )
         if file < 0:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         try:

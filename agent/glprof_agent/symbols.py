@@ -8,7 +8,6 @@ import ctypes
 import sys
 from contextlib import suppress
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,15 +15,17 @@ from elftools.elf.elffile import ELFFile
 
 from glprof_protocol.notes import Place
 
+_DEBUG_FILES = "/usr/lib/debug/.build-id"
+
 
 class Module:
-    def __init__(self, path: Path) -> None:
-        self._files: list[Any] = [ELFFile(path.open("rb"))]
+    def __init__(self, path: str) -> None:
+        self._files: list[Any] = [ELFFile.load_from_path(path)]
         # Distributions keep a stripped file's symbols under its build id.
         if section := self._files[0].get_section_by_name(".note.gnu.build-id"):
             build_id = next(section.iter_notes())["n_desc"]
             with suppress(OSError):
-                self._files.insert(0, ELFFile(Path(f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug").open("rb")))
+                self._files.insert(0, ELFFile.load_from_path(f"{_DEBUG_FILES}/{build_id[:2]}/{build_id[2:]}.debug"))
         self._lines: dict[int, list[tuple[int, str | None, int]]] = {}
 
     def function_at(self, address: int) -> str | None:
@@ -35,7 +36,13 @@ class Module:
         if self._dwarf is None:
             return None, None
         offset = self._ranges.cu_offset_at_addr(address) if self._ranges else None
-        for unit in self._dwarf.iter_CUs() if self._ranges is None else [self._dwarf.get_CU_at(offset)] if offset is not None else []:
+        for unit in (
+            self._dwarf.iter_CUs()
+            if self._ranges is None
+            else [self._dwarf.get_CU_at(offset)]
+            if offset is not None
+            else []
+        ):
             if unit.cu_offset not in self._lines:
                 self._lines[unit.cu_offset] = self._read_lines(unit)
             lines = self._lines[unit.cu_offset]
@@ -68,7 +75,9 @@ class Module:
         states = [entry.state for entry in program.get_entries() if entry.state] if program else []
         names = [entry.name.decode(errors="replace") for entry in program["file_entry"]] if program else []
         first = 0 if program and program["version"] >= 5 else 1
-        lines = [(state.address, None if state.end_sequence else names[state.file - first], state.line) for state in states]
+        lines = [
+            (state.address, None if state.end_sequence else names[state.file - first], state.line) for state in states
+        ]
         return sorted(lines, key=lambda line: (line[0], line[1] is not None))
 
 
@@ -84,7 +93,7 @@ def _demangled(name: str) -> str:
 
 @cache
 def _module(path: str) -> Module:
-    return Module(Path(path))
+    return Module(path)
 
 
 @cache

@@ -88,7 +88,9 @@ class TimerCheck:
         if self.mode == "never":
             return "Flushing was turned off, so on a tiling renderer these times are far too short."
         if (share := self._shares.get(driver)) is None:
-            return "Plain timestamps could not be tried on this driver, and on a tiling renderer they are far too short."
+            return (
+                "Plain timestamps could not be tried on this driver, and on a tiling renderer they are far too short."
+            )
         return f"In a trial on this driver, plain timestamps showed {share:.0%} of a draw's time."
 
 

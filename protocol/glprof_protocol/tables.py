@@ -53,6 +53,8 @@ FRAMES = np.dtype(
         ("surface", "u4"),
         ("thread", "u4"),
         ("swap_ns", "i8"),
+        # Between the program's calls, in work of the probe's own: timer queries and their flushes, thumbnails, stacks.
+        ("injected_ns", "i8"),
         # These four are NOT_MEASURED where the frame began on another thread.
         ("cpu_ns", "i8"),
         # Waiting for a CPU. Read only once a millisecond off the CPU has added up, so it may come a few frames late.

@@ -56,7 +56,11 @@ def parts(finding: Finding) -> list[tuple[str, Effect]]:
 
 
 def interval(effect: Effect) -> str:
-    return units.ABSENT if effect.low_ns is None else f"{units.duration(effect.low_ns)} to {units.duration(effect.high_ns)}"
+    return (
+        units.ABSENT
+        if effect.low_ns is None
+        else f"{units.duration(effect.low_ns)} to {units.duration(effect.high_ns)}"
+    )
 
 
 def as_json(result: Result) -> dict[str, Any]:

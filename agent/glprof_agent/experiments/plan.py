@@ -52,7 +52,9 @@ def choose(question: experiments.Question, draws: Rows, programs: list[notes.Pro
     if question.program is not None:
         ranked = [program for program in ranked if program.name == question.program][:1]
     most = 1 if question.fragment_shader is not None else min(most, MAX_PROGRAMS)
-    kept = ranked[:1] + [program for program in ranked[1:most] if costs[program.id] >= _LEAST_SHARE * sum(costs.values())]
+    kept = ranked[:1] + [
+        program for program in ranked[1:most] if costs[program.id] >= _LEAST_SHARE * sum(costs.values())
+    ]
     subjects = [_with_remarks(_subject(program, question), draws[draws["program"] == program.id]) for program in kept]
     for number, subject in enumerate(subjects):
         subject.first_twin = number

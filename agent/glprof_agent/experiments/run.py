@@ -37,7 +37,9 @@ class Twin(notes.Note, frozen=True, kw_only=True):
 
 
 class Experiment:
-    def __init__(self, asked: messages.Experiment, client: bytes, memory: SharedMemory, clock: Clock, notebook: Notebook) -> None:
+    def __init__(
+        self, asked: messages.Experiment, client: bytes, memory: SharedMemory, clock: Clock, notebook: Notebook
+    ) -> None:
         self.client = client
         self.outcome = messages.Outcome(asked.name)
         self._question, self._clock, self._notebook = asked.question, clock, notebook
@@ -117,12 +119,18 @@ class Experiment:
         block_frames = 1 if frame_s > _BLOCK_S else min(1 + round(_BLOCK_S / frame_s), 256)
         blocks_a_round = (self._question.seconds or _USUAL_S) / (_WISHED_ROUNDS * block_frames * frame_s)
         programs = self._notebook.of(notes.Program, self._source.number)
-        self._subjects = plan.choose(self._question, draws, programs, max(int(blocks_a_round / 4), 1)) if len(draws) else []
+        self._subjects = (
+            plan.choose(self._question, draws, programs, max(int(blocks_a_round / 4), 1)) if len(draws) else []
+        )
         if self._subjects:
             self._begin_rounds(block_frames)
         elif elapsed_s > _PATIENCE_S / 3:
             names = ", ".join(str(program.name) for program in plan.drawn(draws, programs)[:20])
-            raise GlprofError(f"Program {self._question.program} draws nothing. These do: {names}." if names else "The program draws nothing.")
+            raise GlprofError(
+                f"Program {self._question.program} draws nothing. These do: {names}."
+                if names
+                else "The program draws nothing."
+            )
 
     def _begin_rounds(self, block_frames: int) -> None:
         self._trials = [None, *((subject, variant) for subject in self._subjects for variant in subject.variants)]
@@ -135,7 +143,9 @@ class Experiment:
                 self._shared.twins[number].source = source.encode()
                 self._shared.twins[number].outputs = " ".join(shaders.output_names(original)).encode()[:4095]
         trials = [layout.Trial()] + [
-            layout.Trial(subject.program.id if subject.program else 0, variant.value[0], subject.first_twin + variant.value[1])
+            layout.Trial(
+                subject.program.id if subject.program else 0, variant.value[0], subject.first_twin + variant.value[1]
+            )
             for subject, variant in filter(None, self._trials)
         ]
         self._begin_stage("gpu", [trials[number] for number in self._schedule], block_frames)
@@ -153,7 +163,9 @@ class Experiment:
 
     def _conclude(self) -> experiments.Result:
         frames = self._samples.frames()
-        frame_ns, gpu_ns = (self._by_trial(frames, values) for values in (frames["duration_ns"] * 1.0, self._samples.gpu_ns(frames)))
+        frame_ns, gpu_ns = (
+            self._by_trial(frames, values) for values in (frames["duration_ns"] * 1.0, self._samples.gpu_ns(frames))
+        )
         if not (round_count := int((~np.isnan(frame_ns[0])).sum())):
             raise GlprofError("Too few frames were drawn for even one round. Give the experiment more --seconds.")
         is_paced = self._is_paced(frames, frame_ns, gpu_ns)
@@ -163,12 +175,16 @@ class Experiment:
         if is_paced and not has_gpu_times:
             warnings.append("Vsync sets the frame time, and the driver has no GPU timers. Turn vsync off.")
         if round_count < verdict.LEAST_ROUNDS:
-            warnings.append(f"There was time for {units.plural(round_count, 'round')}, and an interval takes {verdict.LEAST_ROUNDS}.")
+            warnings.append(
+                f"Time ran out after {units.plural(round_count, 'round')}; an interval takes {verdict.LEAST_ROUNDS}."
+            )
         if self._shared.spared_draws:
             warnings.append("Draws that feed the program's own queries or transform feedback were left as they are.")
         findings = []
         for subject in self._subjects:
-            own = {trial[1]: times_ns[number] for number, trial in enumerate(self._trials) if trial and trial[0] is subject}
+            own = {
+                trial[1]: times_ns[number] for number, trial in enumerate(self._trials) if trial and trial[0] is subject
+            }
             usable = {variant: times for variant, times in own.items() if self._worked(subject, variant)}
             findings.append(verdict.judge(subject, times_ns[0], usable))
         findings.sort(key=lambda finding: -finding.total.ns if finding.total else 0)

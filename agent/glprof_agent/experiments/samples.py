@@ -40,7 +40,9 @@ class Samples:
         passes = self.table("passes")
         numbers = np.searchsorted(frames["start_ns"], passes["start_ns"], "right") - 1
         inside = (numbers >= 0) & (passes["start_ns"] < (frames["start_ns"] + frames["duration_ns"])[numbers])
-        busy_ns = np.where(passes["gpu_ns"] < 0, np.nan, passes["gpu_ns"] + np.minimum(passes["delay_ns"], passes["duration_ns"]))
+        busy_ns = np.where(
+            passes["gpu_ns"] < 0, np.nan, passes["gpu_ns"] + np.minimum(passes["delay_ns"], passes["duration_ns"])
+        )
         sums_ns = np.bincount(numbers[inside], busy_ns[inside], len(frames))
         return np.where(np.bincount(numbers[inside], minlength=len(frames)) > 0, sums_ns, np.nan)
 

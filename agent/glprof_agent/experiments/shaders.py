@@ -40,7 +40,8 @@ def constant_colour(source: str) -> str:
     code = _COMMENT.sub(" ", source)
     lines = _VERSION.findall(code)[:1]
     lines += [f"#extension {name} : enable" for name in dict.fromkeys(_EXTENSION.findall(code))]
-    lines += [f"#define {name} {value}" for name, value in dict(_CONSTANT.findall(code)).items()]
+    constants = dict(_CONSTANT.findall(code))
+    lines += [f"#define {name} {value}" for name, value in constants.items()]
     lines += ["#ifdef GL_ES", "precision mediump float;", "#endif"]
     version = int(found[0]) if (found := re.search(r"\d+", "".join(_VERSION.findall(code)[:1]))) else 100
     outputs = {output["name"]: output for output in _OUTPUT.finditer(code)} if version >= 130 else {}
@@ -48,7 +49,7 @@ def constant_colour(source: str) -> str:
     for name, output in outputs.items():
         length = output["length"]
         lines.append(f"{output['layout'] or ''}out {output['type']} {name}{f'[{length}]' if length else ''};")
-        count = int(dict(_CONSTANT.findall(code)).get(length, length if length and length.isdigit() else 1))
+        count = int(constants.get(length) or (length if length and length.isdigit() else 1))
         targets = [f"{name}[{index}]" for index in range(min(count, 8))] if length else [name]
         writes += [f"{target} = {output['type']}(vec4(1.0, 0.0, 1.0, 1.0));" for target in targets]
     if not outputs and (data := sorted(set(_FRAG_DATA.findall(code)))):

@@ -41,7 +41,10 @@ def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> F
         return (base_ns if one is None else times_ns.get(one, absent_ns)) - times_ns.get(other, absent_ns)
 
     # The twin is compared with itself, which cancels what its linker left out of the vertex shader.
-    parts_ns = {"vertex": between(Variant.SCISSORED, Variant.SKIPPED), "fill": between(Variant.TWIN, Variant.TWIN_SCISSORED)}
+    parts_ns = {
+        "vertex": between(Variant.SCISSORED, Variant.SKIPPED),
+        "fill": between(Variant.TWIN, Variant.TWIN_SCISSORED),
+    }
     pixel_ns = between(None, Variant.SCISSORED)
     parts_ns["fragment"] = pixel_ns - parts_ns["fill"]
     program = subject.program
@@ -61,7 +64,9 @@ def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> F
     )
 
 
-def _bound(parts_ns: dict[str, Times], pixel_ns: Times, base_ns: Times) -> Literal["vertex", "fragment", "fill", "unclear"]:
+def _bound(
+    parts_ns: dict[str, Times], pixel_ns: Times, base_ns: Times
+) -> Literal["vertex", "fragment", "fill", "unclear"]:
     if np.isnan(parts_ns["fill"]).all():
         parts_ns = {"vertex": parts_ns["vertex"], "pixel": pixel_ns}
     for name in ("vertex", "fragment", "fill"):

@@ -137,7 +137,7 @@ static NOINLINE void leave_slowly(struct call *call)
         totals_add(thread, call, MARK_TOTAL);
     }
     if (call->end - call->start >= thread->slow_ticks)
-        stacks_take(call);
+        AS_OWN_TIME(thread, stacks_take(call));
     if (ends_frame)
         frame_end(call);
     else if (thread->gather)

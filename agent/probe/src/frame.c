@@ -39,7 +39,7 @@ static void poll_agent(const struct usage *now, bool between_frames)
 {
     uint32_t epoch = session.epoch;
     int frame_end_function = session.settings.frame_end_function;
-    session_poll(now->ticks);
+    session_poll(now->ticks, !between_frames);
     if (epoch == session.epoch || (!between_frames && frame_end_function == session.settings.frame_end_function))
         return;
     pthread_mutex_lock(&session_lock);
@@ -73,7 +73,7 @@ void frame_before_end(struct call *call)
     gpu_end_pass(thread);
     /* So that each frame of an experiment holds its own GPU work, and nothing of the frame before. */
     if (thread->gather & GATHER_EXPERIMENT && inject_context(thread))
-        INJECT(glFinish)();
+        AS_OWN_TIME(thread, INJECT(glFinish)());
 }
 
 void frame_end(const struct call *call)
@@ -84,7 +84,7 @@ void frame_end(const struct call *call)
     struct usage now = schedule_usage(&thread->schedule, call->end);
     thread->ends_frames = true;
     if (thread->gather & GATHER_MEMORY) {
-        memory_take_stock(call);
+        AS_OWN_TIME(thread, memory_take_stock(call));
         counters_add(call, COUNTER_VERTICES, 0); /* Even a frame that draws nothing holds memory. */
     }
     totals_flush(thread);
@@ -94,6 +94,8 @@ void frame_end(const struct call *call)
     struct surface *surface = surface_of(call, &latest);
     struct frame_record frame = between(&surface->frame_start, &now);
     frame.surface = surface->id;
+    frame.injected_ticks = thread->injected_ticks;
+    thread->injected_ticks = 0;
     frame.swap_ticks = call->end - call->start;
     if (!is_shortly_before(now.ticks, surface->frame_start.ticks))
         surface->frame_start = now;
@@ -110,7 +112,8 @@ void frame_end(const struct call *call)
     gpu_collect(thread, false);
     poll_agent(&now, false);
     thread_get();
-    thumbnail_fetch(thread);
+    if (thread->context && thread->context->thumbnail.buffer)
+        AS_OWN_TIME(thread, thumbnail_fetch(thread));
     if (thread->context)
         thread->context->may_be_in_begin = false;
 }

@@ -69,9 +69,8 @@ static bool has_room(const struct gpu *gpu, int count)
 
 static uint32_t stamp(struct context *context, bool flush)
 {
-    uint32_t name = query_timestamp(context);
-    if (flush)
-        INJECT(glFlush)();
+    uint32_t name;
+    AS_OWN_TIME(current_thread, name = query_timestamp(context); if (flush) INJECT(glFlush)());
     return name;
 }
 

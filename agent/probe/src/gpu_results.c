@@ -174,7 +174,7 @@ void gpu_collect(struct thread *thread, bool wait)
         return; /* Deleted in another context: it could not be bound again. */
     if (buffer)
         INJECT(glBindBuffer)(GL_QUERY_BUFFER, 0);
-    read_batches(thread, context, wait);
+    AS_OWN_TIME(thread, read_batches(thread, context, wait));
     if (buffer)
         INJECT(glBindBuffer)(GL_QUERY_BUFFER, buffer);
 }

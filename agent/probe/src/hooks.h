@@ -3,6 +3,7 @@
 
 #include "draw.h"
 #include "frame.h"
+#include "glvnd.h"
 #include "inject.h"
 #include "memory.h"
 #include "programs.h"

@@ -258,8 +258,12 @@ void memory_take_stock(const struct call *call)
     struct context *context = inject_context(thread);
     if (!context || context->stock_generation == thread->generation)
         return;
-    if (context->is_late && !context->stock_generation)
+    static _Atomic int late_contexts;
+    if (context->is_late && !context->stock_generation) {
         list_textures(call);
+        if (++late_contexts > 1)
+            note_caveat("Which contexts share objects is not known after an attach, so memory may be counted twice.");
+    }
     context->stock_generation = thread->generation;
     if (context->can.has_buffers)
         list_buffers(context);

@@ -14,7 +14,7 @@
 #include "frame.h"
 #include "note.h"
 
-enum { HEARTBEAT_PATIENCE_S = 1 };
+enum { HEARTBEAT_PATIENCE_S = 1, FRAME_END_PATIENCE_S = 2 };
 
 static const struct settings idle = {.frame_end_function = -1};
 
@@ -91,7 +91,23 @@ void session_changed(void)
     call_forget_routes();
 }
 
-static void apply_settings(struct arena *arena, uint64_t now)
+/* A recording that brings its own frame end waits a while for that function, so that its first frame is whole. */
+static bool awaits_frame_end(const struct settings *settings, uint32_t epoch, uint64_t now, bool is_boundary)
+{
+    static uint32_t awaited_epoch;
+    static uint64_t since;
+    if (!settings->recording || settings->frame_end_function < 0 || !session.arena)
+        return false;
+    if (awaited_epoch == epoch && session.settings.frame_end_function == settings->frame_end_function)
+        return !is_boundary && now - since < FRAME_END_PATIENCE_S * clock_ticks_per_second;
+    awaited_epoch = epoch;
+    since = now;
+    session.settings.frame_end_function = settings->frame_end_function;
+    session_changed();
+    return true;
+}
+
+static void apply_settings(struct arena *arena, uint64_t now, bool is_boundary)
 {
     struct process *process = session.process;
     uint32_t epoch;
@@ -101,7 +117,7 @@ static void apply_settings(struct arena *arena, uint64_t now)
         settings = arena->settings[epoch % 2];
         atomic_thread_fence(memory_order_acquire);
     } while (epoch != LOAD(arena->epoch));
-    if (epoch == session.epoch)
+    if (epoch == session.epoch || awaits_frame_end(&settings, epoch, now, is_boundary))
         return;
 
     if (session.settings.recording) {
@@ -162,7 +178,7 @@ static bool bind_to_agent(void)
     announce_process();
     uint64_t now = clock_ticks();
     frame_forget_all(now);
-    apply_settings(arena, now);
+    apply_settings(arena, now, true);
     session.arena = arena;
     session_changed();
     return true;
@@ -198,7 +214,7 @@ EXPORT int glprof_probe_bind(const char *address)
     return status;
 }
 
-void session_poll(uint64_t now)
+void session_poll(uint64_t now, bool is_boundary)
 {
     struct arena *arena = ACQUIRE(session.arena);
     if (!arena)
@@ -215,7 +231,7 @@ void session_poll(uint64_t now)
         if (overdue && !agent_lives())
             unbind();
         else
-            apply_settings(arena, now);
+            apply_settings(arena, now, is_boundary);
     }
     pthread_mutex_unlock(&session_lock);
 }

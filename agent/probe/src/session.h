@@ -30,7 +30,7 @@ INTERNAL pthread_mutex_t session_lock;
 bool session_open(void);
 
 /* Takes up the agent's latest settings as of `now`, or goes idle if the agent has died. */
-void session_poll(uint64_t now);
+void session_poll(uint64_t now, bool is_boundary);
 
 /* Null if none is left, or the shared file is out of reach. */
 struct ring *session_claim_ring(void);

@@ -54,7 +54,7 @@ enum { SCOPE_RECORD = 0xffff };
 
 struct frame_record {
     uint64_t start, end;
-    uint64_t swap_ticks;
+    uint64_t swap_ticks, injected_ticks;
     int64_t cpu_ns, queued_ns; /* These four are -1 where the frame began on another thread. */
     int32_t voluntary_switches, involuntary_switches;
     uint32_t surface, thread;
@@ -161,5 +161,5 @@ struct arena {
 #define LAYOUT_BYTES RING_OFFSET(MAX_RINGS)
 
 _Static_assert(sizeof(struct call_record) == 16, "a call is two words");
-_Static_assert(sizeof(struct frame_record) == 64, "layout.py must change too");
+_Static_assert(sizeof(struct frame_record) == 72, "layout.py must change too");
 _Static_assert(sizeof(struct mark) == 96, "layout.py must change too");

@@ -104,7 +104,7 @@ void surface_before_swap(struct call *call, uintptr_t handle)
     if (call->thread->gather & GATHER_THUMBNAILS && call->ends_frame) {
         struct surface surface = copy_of(call);
         if (surface.width > 0 && surface.height > 0)
-            thumbnail_take(call->thread, surface.id, surface.width, surface.height);
+            AS_OWN_TIME(call->thread, thumbnail_take(call->thread, surface.id, surface.width, surface.height));
     }
 }
 

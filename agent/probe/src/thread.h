@@ -20,11 +20,20 @@ struct thread {
     struct context *context;
     uint32_t zone, zones_too_deep;
     bool scope_is_stored, ends_frames, experimented;
+    uint64_t injected_ticks; /* Since its last frame. */
     struct schedule_reading schedule;
     struct entry zone_cache[256];
     uint16_t total_slots[MAX_FUNCTIONS];    /* For each function, its index in the open totals + 1. */
     struct thread *next_spare;
 };
+
+/* For work of the probe's own that may take long, so that the program is not blamed for it. */
+#define AS_OWN_TIME(thread, ...)                           \
+    do {                                                   \
+        uint64_t own_start = clock_ticks();                \
+        __VA_ARGS__;                                       \
+        (thread)->injected_ticks += clock_ticks() - own_start; \
+    } while (0)
 
 /* Initial-exec: any other model could call into the loader. */
 INTERNAL _Thread_local struct thread *current_thread __attribute__((tls_model("initial-exec")));
