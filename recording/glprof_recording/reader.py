@@ -108,7 +108,7 @@ class Reader:
         index = self.index(table, process)
         if table == "totals" and not summed:
             index = index[index["level"] == 0]
-        entries = _cover(index, spans)
+        entries = cover(index, spans)
         for entry, inside in zip(entries, spans.contain(entries["first_ns"], entries["last_ns"]), strict=True):
             rows = self.read(table, process, entry)
             yield rows if inside else rows.compress(spans.contain(rows["start_ns"]))
@@ -125,7 +125,7 @@ class Reader:
             # A block that began before the last read repeats rows that are known already.
             fresh = index[np.where(index["level"] == 0, index["id"] > read_id, (read_id == 0))]
             if len(fresh):
-                parts = [self.read("frames", process, entry) for entry in _cover(fresh, ALL_TIME, order="id")]
+                parts = [self.read("frames", process, entry) for entry in cover(fresh, ALL_TIME, order="id")]
                 known = tables.concatenate([known, *parts], tables.FRAMES)
                 self._frames[process] = int(index["id"][-1]), known
             return known
@@ -136,7 +136,7 @@ class Reader:
             return self._db.execute(query, parameters).fetchall()
 
 
-def _cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:
+def cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:
     """The fewest entries that hold every row within `spans` once: blocks that lie inside, and chunks at the edges."""
     chosen = [index[:0]]
     covered_above = index[:0]  # Blocks of the level above that were taken, or lie in one that was.

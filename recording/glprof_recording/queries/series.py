@@ -22,7 +22,12 @@ from glprof_recording.spans import Spans
 # GPU times and stacks of a frame arrive up to this long after it.
 LATE_NS = 2_000_000_000
 KINDS = ("draw", "state", "vertex", "upload", "shader", "sync", "query", "window-system", "other", "present")
-_TABLE_OF_SUBJECT = {"function": "calls", "zone": "zones", "program": "draws", "framebuffer": "passes"}
+_TIME_OF_SUBJECT = {
+    "function": ("totals", "total_ns"),
+    "zone": ("zones", "duration_ns"),
+    "program": ("draws", "gpu_ns"),
+    "framebuffer": ("passes", "gpu_ns"),
+}
 _PICTURE_WITHIN_NS = 1_000_000_000
 
 
@@ -126,8 +131,7 @@ def frame_marks(selection: Selection) -> Rows:
 
 def subject_times(selection: Selection, subject: Subject) -> Rows:
     """CPU time for a function or zone, and GPU time for a program or framebuffer."""
-    table = "totals" if subject.kind == "function" else _TABLE_OF_SUBJECT[subject.kind]
-    column = "total_ns" if subject.kind == "function" else _time_column(subject)
+    table, column = _TIME_OF_SUBJECT[subject.kind]
     finder = FrameFinder(selection.frames)
     times_ns, unknown = finder.zeros(), finder.zeros()
     for rows in selection.scan(table):
@@ -159,16 +163,6 @@ def counter_values(selection: Selection, keys: tuple[str, ...]) -> Rows:
     return np.array([np.nan_to_num(series[key], nan=NOT_MEASURED) for key in keys], np.float32)
 
 
-def longest_instance(selection: Selection, subject: Subject) -> np.void | None:
-    """The row of the zone, draw or pass that took longest."""
-    column, longest = _time_column(subject), None
-    for rows in selection.scan(_TABLE_OF_SUBJECT[subject.kind]):
-        rows = rows.compress(rows[subject.kind] == subject.id)
-        if len(rows) and (longest is None or rows[column].max() > longest[column]):
-            longest = rows[rows[column].argmax()]
-    return longest
-
-
 def picture_near(whole: Selection, frame: int) -> tuple[int, bytes] | None:
     """The thumbnail nearest to a frame, and the number of the frame that it shows."""
     start_ns, duration_ns = whole.all_frames[["start_ns", "duration_ns"]][frame].item()
@@ -181,7 +175,3 @@ def picture_near(whole: Selection, frame: int) -> tuple[int, bytes] | None:
     nearest = np.abs(frames - frame).argmin()
     note = whole.reader.note(notes.Picture, whole.process, int(rows["picture"][nearest]))
     return (int(frames[nearest]), note.png) if note else None
-
-
-def _time_column(subject: Subject) -> str:
-    return "gpu_ns" if subject.is_on_gpu else "duration_ns"

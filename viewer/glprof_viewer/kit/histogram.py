@@ -1,5 +1,6 @@
 """A histogram of durations. Both axes are logarithmic, so that one outlier shows beside a million ordinary calls."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,7 +31,7 @@ class Histogram(QWidget):
         self._box.mouseDragEvent, self._box.mouseClickEvent = self._drag, self._click
         self.plot = pg.PlotWidget(viewBox=self._box)
         self.plot.hideButtons()
-        self.plot.getPlotItem().setContentsMargins(0, 6, 12, 0)
+        self.plot.getPlotItem().setContentsMargins(0, 6, 12, 4)
         self._bars = pg.BarGraphItem(x0=[0], x1=[1], y0=0, height=[0], pen=pg.mkPen(None))
         self._region = pg.LinearRegionItem(movable=False)
         self._region.hide()
@@ -72,8 +73,11 @@ class Histogram(QWidget):
         self._box.setRange(xRange=(low - margin, high + margin), yRange=(_FLOOR, top + 0.22 * (top - _FLOOR)))
         powers = range(0, int(top) + 1, 1 + int(top) // 4)
         ticks = {
-            "left": [(power, units.quantity(10**power).replace(".00", "").replace(".0", "")) for power in powers],
-            "bottom": [(float(_log(tick_ns)), units.duration(tick_ns)) for tick_ns in _ticks_ns(low, high)],
+            "left": [(power, re.sub(r"\.0+ ", " ", units.quantity(10**power))) for power in powers],
+            "bottom": [
+                (float(_log(tick_ns)), re.sub(r"\.0+ ", " ", units.duration(tick_ns)))
+                for tick_ns in _ticks_ns(low, high)
+            ],
         }
         for side, listed in ticks.items():
             axis = self.plot.getAxis(side)
@@ -123,4 +127,4 @@ def _ticks_ns(low: float, high: float) -> list[float]:
         ticks = [tick for tick in ticks if low <= np.log10(tick) <= high]
         if len(ticks) <= 5:
             break
-    return ticks[:: 1 + len(ticks) // 6] if len(ticks) >= 2 else np.logspace(low, high, 3).round().tolist()
+    return ticks[:: 1 + len(ticks) // 8] if len(ticks) >= 2 else np.logspace(low, high, 7)[1::2].round().tolist()

@@ -236,6 +236,8 @@ class Table(QTableView, Generic[R]):
         if texts := [number for number, column in enumerate(self.rows.columns[: len(widths_px)]) if column.is_text]:
             widest = max(texts, key=widths_px.__getitem__)
             spare_px = sure(self.viewport()).width() - sum(widths_px)
+            # Where the last column is text it takes what is spare, which keeps the others together.
+            widest = texts[-1] if spare_px > 0 and texts[-1] == len(widths_px) - 1 else widest
             widths_px[widest] = max(widths_px[widest] + spare_px, min(widths_px[widest], _MIN_TEXT_PX))
         for number, width_px in enumerate(widths_px):
             self._header.resizeSection(number, width_px)

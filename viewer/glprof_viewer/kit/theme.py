@@ -32,7 +32,7 @@ class Colours:
 
 
 _LIGHT = "#f1f3f6 #ffffff #f7f8fa #d5d9e0 #1c222b #626b78 #1f6fd6 #6aa5e0 #e6a417 #cc3d14 #00795a #8b3fc6"
-_DARK = "#22262d #181b20 #1d2026 #383e48 #e2e6ec #98a1ae #5ba3f7 #4380c2 #e8b03a #f4623a #4fe0b0 #d29bff"
+_DARK = "#22262d #181b20 #1d2026 #383e48 #e2e6ec #98a1ae #5ba3f7 #4380c2 #e8b03a #f4623a #4fe0b0 #b383ea"
 _KINDS = {
     "draw": "#56a8e8",
     "state": "#8fb996",
@@ -69,6 +69,19 @@ QToolButton[flat="true"] {{ border: 0; border-radius: 4px; padding: 3px 5px; }}
 QToolButton[flat="true"]:hover, QToolButton[flat="true"]:focus {{ background: {line}; }}
 QToolButton[flat="true"]::menu-indicator {{ image: none; }}
 QToolButton[link="true"] {{ color: {accent}; }}
+QLineEdit {{ background: {base}; border: 1px solid {edge}; border-radius: 3px; padding: 2px 4px; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QLineEdit:disabled {{ background: {window}; border-color: {line}; }}
+QAbstractSpinBox QLineEdit {{ border: 0; padding: 0; }}
+QScrollBar {{ background: {base}; border: 0; }}
+QScrollBar:vertical {{ width: 12px; }}
+QScrollBar:horizontal {{ height: 12px; }}
+QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 3px; }}
+QScrollBar::handle:vertical {{ min-height: 28px; }}
+QScrollBar::handle:horizontal {{ min-width: 28px; }}
+QScrollBar::handle:hover {{ background: {faint}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QFrame#footer {{ border-top: 1px solid {line}; }}
 QFrame#bar {{ border-bottom: 1px solid {line}; }}
 """
@@ -124,7 +137,8 @@ def apply(choice: str) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, one, mixed(now.window, now.text, 0.4))
     application: QApplication = sure(QApplication.instance())
     names = {name: colour.name() for name, colour in vars(now).items() if isinstance(colour, QColor)}
-    sheet = _STYLE.format(**names, notice=mixed(now.window, now.warning, 0.22).name())
+    notice, edge = mixed(now.window, now.warning, 0.22), mixed(now.line, now.faint, 0.3)
+    sheet = _STYLE.format(**names, notice=notice.name(), edge=edge.name())
     if sheet != application.styleSheet():
         application.setStyleSheet("")  # A style sheet keeps the palette that it first saw.
         application.setStyle("Fusion")

@@ -1,0 +1,262 @@
+"""Paints the timeline: the ruler and frames, the lanes, and what lies over them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
+
+from glprof_protocol import units
+from glprof_protocol.tables import Gap, Lost, Rows
+from glprof_recording.queries.boxes import UNPLACED, Part, Row
+from glprof_recording.queries.places import Spot, Thing
+from glprof_recording.queries.series import Columns, Subject
+from glprof_recording.queries.timeline import Legend, Scene
+from glprof_recording.selection import Selection
+from glprof_viewer.graph.painting import fill_by_budget
+from glprof_viewer.kit import theme
+from glprof_viewer.kit.canvas import CENTRE, LEFT, RIGHT, Canvas, fill_rectangles, one_line, round_step
+
+_LABEL_PX = 26
+_FRAME_LINES_PX = 14
+_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
+_PART_NAMES = {
+    Part.ZONES: "zones",
+    Part.CALLS: "GL calls",
+    Part.OFF_CPU: "off CPU",
+    Part.PASSES: "passes",
+    Part.DRAWS: "draws",
+}
+_SUBJECT_PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS}
+LOST_WORDS = {
+    Lost.CALLS: "calls lost",
+    Lost.TOTALS: "calls lost from the totals",
+    Lost.FRAMES: "frames lost",
+    Lost.NOTES: "names lost",
+    Lost.GPU_TIMINGS: "GPU timings lost",
+    Lost.MARKS: "records lost",
+}
+GAP_WORDS = {
+    Gap.SUSPENDED: "machine suspended",
+    Gap.STOPPED: "program stopped",
+    Gap.CLOCK_STEP: "clock stepped",
+    Gap.PAUSED: "gathering paused",
+    Gap.NOT_KEPT: "not kept by the trigger",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    row_px: int
+    header_px: int  # The ruler and the frames, which do not scroll.
+    tops_px: dict[Row, int]
+    titles_px: dict[Row, int]  # By the first row of each lane.
+    height_px: int
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], main_thread: int, line_px: int, scrolled_px: int) -> "Layout":
+        row_px = line_px + 6
+        tops_px, titles_px, lane, y_px = {}, {}, None, 2 * row_px + 2 - scrolled_px
+        for row in sorted(rows, key=lambda row: (1 if row.is_on_gpu else 0 if row.owner == main_thread else 2, row)):
+            if lane != (row.is_on_gpu, row.owner):
+                lane, titles_px[row] = (row.is_on_gpu, row.owner), y_px + 3
+                y_px += row_px + 3
+            tops_px[row] = y_px
+            y_px += row_px
+        return cls(row_px, 2 * row_px + 2, tops_px, titles_px, y_px + scrolled_px + 4)
+
+    def row_at(self, y_px: float) -> Row | None:
+        found = (row for row, top_px in self.tops_px.items() if top_px <= y_px < top_px + self.row_px)
+        return next(found, None) if y_px >= self.header_px else None
+
+
+def colour_of(legend: Legend, part: Part, number: int) -> QColor:
+    if part is Part.CALLS:
+        return theme.of_kind(legend.kinds[number])
+    if part is Part.OFF_CPU:
+        return theme.of_kind("sync" if number else "other")
+    return theme.of_name(legend.name(part, number)) if number else theme.of_kind("other")
+
+
+class TimelinePainter:
+    def __init__(self, canvas: Canvas, painter: QPainter, layout: Layout) -> None:
+        self._canvas, self._painter, self._layout = canvas, painter, layout
+        self._colours, self._metrics = theme.colours(), canvas.fontMetrics()
+
+    def header(self, whole: Selection, times_ns: Rows, budget_ns: float) -> None:
+        self._painter.setClipping(False)
+        self._painter.fillRect(0, self._layout.header_px - 1, self._canvas.width(), 1, self._colours.line)
+        self._gutter_text(self._layout.row_px, "time slices" if whole.is_sliced else "frames")
+        self._ruler()
+        self._frames(whole, times_ns, budget_ns)
+
+    def lanes(self, scene: Scene, wanted: str, subject: Subject | None) -> None:
+        """With `wanted`, what does not have it in its name is dimmed."""
+        canvas, painter, layout = self._canvas, self._painter, self._layout
+        painter.setClipRect(0, layout.header_px, canvas.width(), canvas.height())
+        for row, top_px in layout.titles_px.items():
+            area = QRectF(0, top_px, canvas.width(), layout.row_px - 2)
+            painter.fillRect(area, theme.faded(self._colours.faint, 0.12))
+            painter.setPen(self._colours.text)
+            painter.drawText(area.adjusted(8, 0, 0, 0), LEFT, one_line(scene.legend.lane(row)))
+        for row, top_px in layout.tops_px.items():
+            if row.depth <= 1:
+                self._gutter_text(top_px, _PART_NAMES[row.part])
+        self._clip_to_plot(layout.header_px)
+        for row, top_px in layout.tops_px.items():
+            if row in scene.rows and layout.header_px - layout.row_px < top_px < canvas.height():
+                is_subjects = subject is not None and _SUBJECT_PARTS.get(subject.kind) is row.part
+                self._row(scene, row, top_px, wanted, subject.id if subject and is_subjects else None)
+        gaps = [GAP_WORDS.get(why, "gap") for why in scene.gaps["why"].tolist()]
+        self._hatch(scene.gaps, gaps, self._colours.faint, Qt.BrushStyle.BDiagPattern)
+        lost = [
+            f"{count:,} {LOST_WORDS.get(what, 'lost')}"
+            for what, count in scene.losses[["what", "count"]][:200].tolist()
+        ]
+        self._hatch(scene.losses, lost, self._colours.bad, Qt.BrushStyle.DiagCrossPattern)
+
+    def outline(self, thing: Thing, colour: QColor) -> None:
+        """A line joins it to what it is linked to."""
+        painter = self._painter
+        self._clip_to_plot(self._layout.header_px)
+        areas = [area for spot in (thing.spot, thing.linked) if spot and (area := self._area(spot))]
+        painter.setPen(QPen(colour, 2, join=Qt.PenJoinStyle.MiterJoin))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for area in areas:
+            painter.drawRect(area)
+        if len(areas) == 2:
+            upper, lower = sorted(areas, key=QRectF.top)
+            start, end, bend = upper.bottomLeft(), lower.topLeft(), QPointF(0, (lower.top() - upper.bottom()) / 2)
+            path = QPainterPath(start)
+            path.cubicTo(start + bend, end - bend, end)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.strokePath(path, QPen(colour, 1.5))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def stretch(self, spot: Spot) -> None:
+        self._clip_to_plot(0)
+        left_px, right_px = self._edges_px(np.array([spot.start_ns, spot.start_ns + spot.duration_ns])).tolist()
+        area = QRectF(left_px, 0, max(right_px - left_px, 1), self._canvas.height())
+        self._painter.fillRect(area, theme.faded(self._colours.accent, 0.15))
+        fill_rectangles(self._painter, self._colours.accent, np.array([left_px, right_px]), 0, 1, area.height())
+        self._tag(area.center().x(), 1, units.duration(spot.duration_ns), self._colours.text)
+
+    def _clip_to_plot(self, top_px: int) -> None:
+        self._painter.setClipRect(self._canvas.gutter_px, top_px, self._canvas.plot_px, self._canvas.height())
+
+    def _edges_px(self, times_ns: Rows) -> Rows:
+        return np.asarray(
+            np.floor(self._canvas.x_px(times_ns)).clip(self._canvas.gutter_px - 3, self._canvas.width() + 3)
+        )
+
+    def _area(self, spot: Spot) -> QRectF | None:
+        if spot.row not in self._layout.tops_px:
+            return None
+        left_px, right_px = self._edges_px(np.array([spot.start_ns, spot.start_ns + spot.duration_ns])).tolist()
+        return QRectF(left_px, self._layout.tops_px[spot.row], max(right_px - left_px, 2), self._layout.row_px - 1)
+
+    def _gutter_text(self, top_px: float, text: str) -> None:
+        self._painter.setPen(self._colours.faint)
+        self._painter.drawText(QRectF(0, top_px, self._canvas.gutter_px - 6, self._layout.row_px), RIGHT, text)
+
+    def _tag(self, middle_px: float, top_px: float, text: str, colour: QColor) -> None:
+        width_px = self._metrics.horizontalAdvance(text) + 10
+        area = QRectF(middle_px - width_px / 2, top_px, width_px, self._layout.row_px - 2)
+        self._painter.fillRect(area, self._colours.base)
+        self._painter.setPen(colour)
+        self._painter.drawText(area, CENTRE, text)
+
+    def _ruler(self) -> None:
+        """Close up, the gutter has the time in seconds, and the ticks count on from it."""
+        canvas, painter, row_px = self._canvas, self._painter, self._layout.row_px
+        step_ns = int(round_step((canvas.high - canvas.low) * 100 / canvas.plot_px))
+        unit_ns, unit = next(one for one in _UNITS if one[0] <= 10 * step_ns)
+        base_ns = 0 if unit == "s" else math.floor(canvas.low / (1000 * unit_ns)) * 1000 * unit_ns
+        decimals = {"ms": 0, "µs": 3, "ns": 6}.get(unit, 0)
+        self._gutter_text(0, f"{base_ns / 1e9:.{decimals}f} s" if base_ns else "time")
+        self._clip_to_plot(0)
+        for tick_ns in range(math.ceil(canvas.low / step_ns) * step_ns, int(canvas.high) + 1, step_ns):
+            x_px, text = round(canvas.x_px(tick_ns)), f"{'+' * bool(base_ns)}{(tick_ns - base_ns) / unit_ns:,g} {unit}"
+            painter.fillRect(x_px, 5, 1, row_px - 5, self._colours.line)
+            if x_px + self._metrics.horizontalAdvance(text) + 4 < canvas.width():
+                painter.drawText(QRectF(x_px + 4, 0, 100, row_px), LEFT, text)
+
+    def _frames(self, whole: Selection, times_ns: Rows, budget_ns: float) -> None:
+        canvas, painter, layout = self._canvas, self._painter, self._layout
+        low, high = np.searchsorted(whole.frame_starts_ns, [int(canvas.low), int(canvas.high)], "right").tolist()
+        columns = Columns.over(low - 1, max(high, low), len(times_ns), canvas.plot_px)
+        worst = columns.worst_frames(times_ns)
+        worst_ns, top_px, height_px = times_ns[worst], layout.row_px, layout.row_px - 1
+        lasts = np.minimum(columns.starts + columns.frames, columns.end) - 1
+        left_px = self._edges_px(whole.frame_starts_ns[columns.starts])
+        widths_px = (self._edges_px(whole.frame_starts_ns[lasts] + times_ns[lasts]) - left_px).clip(min=1)
+        painter.setOpacity(0.5)
+        fill_by_budget(painter, budget_ns, worst_ns, left_px, top_px, widths_px - (widths_px > 3), height_px)
+        painter.setOpacity(1)
+        if columns.frames > 1:
+            return
+        if len(left_px) * _FRAME_LINES_PX < canvas.plot_px:
+            fill_rectangles(painter, self._colours.line, left_px, layout.header_px, 1, canvas.height())
+        painter.setPen(self._colours.text)
+        for at in np.flatnonzero(widths_px > _LABEL_PX).tolist():
+            number, took = f"{worst[at]:,}", units.duration(int(worst_ns[at]))
+            area = QRectF(left_px[at], top_px, widths_px[at], height_px)
+            self._label(area, f"Frame {number}  {took}", f"{number}  {took}", number, elide=False)
+
+    def _label(self, area: QRectF, *texts: str, elide: bool = True) -> None:
+        """The first of `texts` that fits."""
+        room_px = int(area.width()) - 6
+        text = next((text for text in texts if self._metrics.horizontalAdvance(text) <= room_px), None)
+        if text is None and elide:
+            text = self._metrics.elidedText(texts[-1], Qt.TextElideMode.ElideRight, room_px)
+        self._painter.drawText(area, CENTRE, text or "")
+
+    def _row(self, scene: Scene, row: Row, top_px: int, wanted: str, subject_id: int | None) -> None:
+        canvas, painter, legend, boxes = self._canvas, self._painter, scene.legend, scene.rows[row]
+        boxes = boxes.compress((boxes["end_ns"] >= canvas.low) & (boxes["start_ns"] <= canvas.high))
+        left_px = self._edges_px(boxes["start_ns"])
+        widths_px = (self._edges_px(boxes["end_ns"]) - left_px).clip(min=1)
+        is_single = (boxes["count"] == 1) & (boxes["longest_at_ns"] != UNPLACED)
+        # A box of many is as tall as they are busy, so a crowd of short calls does not pass for a long one.
+        lengths_ns = np.maximum(boxes["end_ns"] - boxes["start_ns"], scene.pixel_ns)
+        fullness = np.where(is_single, 1, (boxes["busy_ns"] / lengths_ns).clip(0, 1) * 0.6 + 0.4)
+        heights_px = ((self._layout.row_px - 2) * fullness).round()
+        shapes = (left_px, top_px + self._layout.row_px - 1 - heights_px, widths_px - (widths_px > 3), heights_px)
+
+        ids, places = np.unique(boxes["id"], return_inverse=True)
+        colours = [colour_of(legend, row.part, number) for number in ids.tolist()]
+        for at, number in enumerate(ids.tolist() if wanted else ()):
+            if wanted not in legend.name(row.part, number).casefold():
+                colours[at] = theme.mixed(self._colours.base, colours[at], 0.25)
+        shades = np.array([colour.rgb() for colour in colours], np.int64)[places]
+        for shade in np.unique(shades).tolist():
+            fill_rectangles(painter, QColor(shade), *(part[shades == shade] for part in shapes))
+        if subject_id is not None:
+            own, under_px = boxes["id"] == subject_id, top_px + self._layout.row_px - 4
+            fill_rectangles(painter, self._colours.subject, left_px[own], under_px, shapes[2][own], 3)
+
+        for at in np.flatnonzero(widths_px > _LABEL_PX).tolist():
+            box, area = boxes[at], QRectF(left_px[at], top_px + 1, widths_px[at], self._layout.row_px - 2)
+            name, took = one_line(legend.name(row.part, int(box["id"]))), units.duration(int(box["busy_ns"]))
+            is_dimmed = bool(wanted) and wanted not in name.casefold()
+            painter.setPen(
+                self._colours.faint if is_dimmed else theme.ON_COLOUR if fullness[at] > 0.8 else self._colours.text
+            )
+            if is_single[at]:
+                self._label(area, f"{name}  {took}", name)
+            elif box["longest_at_ns"] == UNPLACED:
+                self._label(area, f"{units.plural(int(box['count']), 'call')}, {took}", elide=False)
+
+    def _hatch(self, rows: Rows, words: list[str], colour: QColor, pattern: Qt.BrushStyle) -> None:
+        canvas, top_px = self._canvas, self._layout.header_px
+        left_px = self._edges_px(rows["start_ns"])
+        widths_px = (self._edges_px(rows["start_ns"] + rows["duration_ns"]) - left_px).clip(min=2)
+        distinct = np.unique(left_px * 65536 + widths_px, return_index=True)[1]
+        shapes = (left_px[distinct], top_px, widths_px[distinct])
+        fill_rectangles(self._painter, QBrush(theme.faded(colour, 0.5), pattern), *shapes, canvas.height())
+        fill_rectangles(self._painter, colour, *shapes, 3)
+        for at, text in reversed(list(enumerate(words))):
+            if widths_px[at] > self._metrics.horizontalAdvance(text) + 10:
+                self._tag(left_px[at] + widths_px[at] / 2, top_px + 4, text, colour)

@@ -1,0 +1,246 @@
+"""The timeline's canvas. It redraws at once from the scene that it has, and asks for a sharper one meanwhile."""
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PyQt6.QtWidgets import QApplication, QScrollBar
+
+from glprof_protocol import units
+from glprof_protocol.tables import Rows
+from glprof_recording.queries import places
+from glprof_recording.queries.boxes import UNPLACED, Row
+from glprof_recording.queries.places import Spot, Thing
+from glprof_recording.queries.timeline import Scene, Timeline
+from glprof_recording.selection import FrameRange, Selection
+from glprof_viewer.kit import theme
+from glprof_viewer.kit.canvas import RIGHT, Canvas
+from glprof_viewer.kit.tab import span_ns
+from glprof_viewer.kit.widgets import Signal, sure
+from glprof_viewer.timeline.painting import GAP_WORDS, LOST_WORDS, Layout, TimelinePainter
+from glprof_viewer.workspace import Workspace
+
+# A scene reaches this far beyond each side, in widths, so that a pan has something to show.
+_MARGIN = 0.25
+_FIRST_LOOK_S, _LATER_LOOK_S = 0.02, 0.15
+_REACH_PX = 3
+
+
+class TimelineView(Canvas):
+    chosen = Signal(object)  # A Thing, or None.
+    frame_chosen = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(gutter_px=0, least_span=100)
+        self.gutter_px = self.fontMetrics().horizontalAdvance("000.000000 s") + 8
+        self.workspace = workspace
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.scroll_bar.setSingleStep(20)
+        self.scroll_bar.valueChanged.connect(lambda: self.update())
+        self.scroll_bar.hide()
+        self.wanted = ""
+        self._scene_query, self._hover_query, self._click_query = (workspace.query() for _ in range(3))
+        self.forget()
+        self.moved.connect(self.ask_for_scene)
+        for signal in (workspace.subject_changed, workspace.theme_changed):
+            signal.connect(self.update)
+
+    def forget(self) -> None:
+        for query in (self._scene_query, self._hover_query, self._click_query):
+            query.cancel()
+        self.history.clear()
+        self.whole: Selection | None = None
+        self.scene: Scene | None = None
+        self.thing: Thing | None = None  # What was clicked.
+        self.is_untouched = True
+        self._timeline = Timeline()
+        self._bounds_ns, self._times_ns = (0, 1), np.zeros(0, np.int64)
+        self._rows: set[Row] = set()  # All that were ever in view, so that lanes stay where they are.
+        self._hovered: tuple[object, Thing | None] = (None, None)
+        self._asked: tuple[object, ...] = ()
+
+    def show_recording(self, whole: Selection, bounds_ns: tuple[int, int], times_ns: Rows) -> None:
+        self.whole, self._bounds_ns, self._times_ns = whole, bounds_ns, times_ns
+        self.ask_for_scene()
+
+    def limits(self) -> tuple[float, float]:
+        return self._bounds_ns
+
+    def touched(self) -> None:
+        self.is_untouched = False
+
+    @property
+    def is_sharp(self) -> bool:
+        return self.scene is not None and self.scene.progress == 1 and not self._scene_query.is_busy
+
+    @property
+    def lanes(self) -> Layout:
+        frames = self.whole.all_frames if self.whole else ()
+        main_thread = int(frames[0]["thread"]) if len(frames) else 0
+        return Layout.of(self._rows, main_thread, self.fontMetrics().height(), self.scroll_bar.value())
+
+    def choose(self, thing: Thing | None) -> None:
+        self.thing = thing
+        self.chosen.emit(thing)
+        self.update()
+
+    def go_to(self, thing: Thing) -> None:
+        self.choose(thing)
+        start_ns, length_ns = thing.spot.start_ns, max(thing.spot.duration_ns, 200)
+        margin_ns = length_ns / (2 if thing.spot.row else 20)
+        self.zoom_to(start_ns - margin_ns, start_ns + length_ns + margin_ns)
+        self._scroll_to_thing()
+
+    def zoom_to_selection(self) -> None:
+        if self.thing:
+            start_ns, length_ns = self.thing.spot.start_ns, self.thing.spot.duration_ns
+        else:
+            start_ns, end_ns = span_ns(self.workspace.selection) if self.workspace.selection else self._bounds_ns
+            length_ns = end_ns - start_ns
+        self.zoom_to(start_ns - length_ns / 20, start_ns + 1.05 * length_ns)
+
+    def ask_for_scene(self) -> None:
+        whole, timeline, span = self.whole, self._timeline, self.high - self.low
+        start_ns, end_ns = int(self.low - _MARGIN * span), int(self.high + _MARGIN * span) + 1
+        pixel_ns = span / self.plot_px
+        before, self._asked = self._asked, (whole, start_ns, end_ns, pixel_ns)
+        if whole and (before != self._asked or (self.scene and self.scene.progress < 1)):
+            patience_s = _LATER_LOOK_S if before == self._asked else _FIRST_LOOK_S
+            self._scene_query.run(
+                lambda: timeline.scene(whole, start_ns, end_ns, pixel_ns, patience_s), self._take_scene, patient=True
+            )
+
+    def box_at(self, point: QPointF) -> tuple[Row, np.void] | None:
+        row = self.lanes.row_at(point.y())
+        if self.scene is None or row is None or row not in self.scene.rows or point.x() < self.gutter_px:
+            return None
+        boxes, time_ns = self.scene.rows[row], self.value_at(point.x() + 0.5)
+        distances_ns = np.maximum(boxes["start_ns"] - time_ns, time_ns - boxes["end_ns"])
+        nearest = int(distances_ns.argmin())
+        is_near = distances_ns[nearest] <= _REACH_PX * (self.high - self.low) / self.plot_px
+        return (row, boxes[nearest]) if is_near else None
+
+    def frame_at(self, point: QPointF) -> int | None:
+        if self.whole is None or point.y() >= self.lanes.header_px or point.x() < self.gutter_px:
+            return None
+        frame = int(self.whole.frame_at(np.array([int(self.value_at(point.x()))]))[0])
+        return frame if frame >= 0 else None
+
+    def clicked(self, point: QPointF, *, adding: bool) -> None:
+        whole, found = self.whole, self.box_at(point)
+        self._click_query.cancel()
+        if whole and found and found[1]["longest_at_ns"] != UNPLACED:
+            self._click_query.run(lambda: places.thing_of_box(whole, *found), self.choose)
+            return
+        self.choose(None)
+        if (frame := self.frame_at(point)) is not None:
+            self.frame_chosen.emit(FrameRange(frame, frame))
+
+    def double_clicked(self, point: QPointF) -> None:
+        if found := self.box_at(point):
+            start_ns, length_ns = int(found[1]["start_ns"]), int(found[1]["end_ns"] - found[1]["start_ns"])
+            self.zoom_to(start_ns - length_ns / 20, start_ns + 1.05 * length_ns)
+        elif self.frame_at(point) is not None:
+            self.zoom_to_selection()
+
+    def dragged(self, start: float, end: float, *, adding: bool, finished: bool) -> None:
+        spot = Spot(None, int(min(start, end)), int(abs(end - start)))
+        self.choose(
+            Thing(spot, [f"{units.duration(spot.duration_ns)} from {spot.start_ns / 1e9:.6f} s", "F zooms to it"])
+        )
+
+    def hovered(self) -> None:
+        whole, found = self.whole, self.box_at(self.hover) if self.hover else None
+        key = _identity(found)
+        if key != self._hovered[0]:
+            self._hovered = (key, None)
+            self._hover_query.cancel()
+            if whole and found and found[1]["count"] == 1:
+                self._hover_query.run(lambda: places.thing_of_box(whole, *found), self._take_hovered)
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if sure(event).position().x() < self.gutter_px:
+            QApplication.sendEvent(self.scroll_bar, event)
+        else:
+            super().wheelEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._fit_scroll_bar()
+        self.ask_for_scene()
+
+    def draw(self, painter: QPainter) -> None:
+        if self.whole is None:
+            return
+        colours, layout, scene = theme.colours(), self.lanes, self.scene
+        timeline = TimelinePainter(self, painter, layout)
+        timeline.header(self.whole, self._times_ns, self.workspace.budget_ns)
+        if scene:
+            timeline.lanes(scene, self.wanted, self.workspace.subject)
+        if self.thing and self.thing.spot.row is None:
+            timeline.stretch(self.thing.spot)
+        for thing, colour in ((self._hovered[1], colours.faint), (self.thing, colours.text)):
+            if thing:
+                timeline.outline(thing, colour)
+        painter.setClipping(False)
+        if scene and scene.progress < 1:
+            painter.setPen(colours.faint)
+            area = QRectF(0, self.height() - layout.row_px, self.width() - 8, layout.row_px)
+            painter.drawText(area, RIGHT, f"Reading… {scene.progress:.0%}")
+        elif scene and not self._rows:
+            self.draw_message(painter, "Nothing was recorded in this stretch.")
+        if self.hover and (lines := self.describe(self.hover)):
+            self.draw_card(painter, lines)
+
+    def describe(self, point: QPointF) -> list[str]:
+        if (frame := self.frame_at(point)) is not None:
+            return [f"Frame {frame:,}: {units.duration(int(self._times_ns[frame]))}", "Click to select it"]
+        if self.scene is None:
+            return []
+        lines = []
+        if found := self.box_at(point):
+            row, box = found
+            longest = f"{self.scene.legend.name(row.part, int(box['id']))}: {units.duration(int(box['longest_ns']))}"
+            key, thing = self._hovered
+            lines = list(thing.lines) if thing and key == _identity(found) else [longest]
+            if box["count"] > 1:
+                lines.append(f"The longest of {box['count']:,} here, which took {units.duration(int(box['busy_ns']))}")
+            if box["longest_at_ns"] == UNPLACED:
+                has_calls = self.whole and "calls" in self.whole.reader.header.request.gather
+                lines.append("Zoom in for single calls" if has_calls else "For single calls, gather “calls”")
+        start_ns, end_ns = self.value_at(point.x() - _REACH_PX), self.value_at(point.x() + _REACH_PX)
+        gaps, losses = (
+            rows[(rows["start_ns"] <= end_ns) & (rows["start_ns"] + rows["duration_ns"] >= start_ns)][:3].tolist()
+            for rows in (self.scene.gaps, self.scene.losses)
+        )
+        lines += [f"{units.duration(length_ns)}: {GAP_WORDS.get(why, 'gap')}" for _, length_ns, why in gaps]
+        return lines + [f"{count:,} {LOST_WORDS.get(what, 'lost')}" for _, _, what, count in losses]
+
+    def _take_scene(self, scene: Scene) -> None:
+        self.scene = scene
+        if not self._rows.issuperset(scene.rows):
+            self._rows.update(scene.rows)
+            self._fit_scroll_bar()
+            self._scroll_to_thing()
+        if scene.progress < 1 and self.isVisible() and not self._scene_query.is_busy:
+            self.ask_for_scene()
+        self.update()
+
+    def _take_hovered(self, thing: Thing | None) -> None:
+        self._hovered = (self._hovered[0], thing)
+        self.update()
+
+    def _fit_scroll_bar(self) -> None:
+        self.scroll_bar.setPageStep(self.height())
+        self.scroll_bar.setMaximum(max(self.lanes.height_px - self.height(), 0))
+        self.scroll_bar.setVisible(self.scroll_bar.maximum() > 0)
+
+    def _scroll_to_thing(self) -> None:
+        layout = self.lanes
+        if self.thing and self.thing.spot.row in layout.tops_px:
+            top_px = layout.tops_px[self.thing.spot.row]
+            beyond_px = max(top_px + 2 * layout.row_px - self.height(), 0) + min(top_px - layout.header_px, 0)
+            self.scroll_bar.setValue(self.scroll_bar.value() + beyond_px)
+
+
+def _identity(found: tuple[Row, np.void] | None) -> object:
+    return found and (found[0], int(found[1]["longest_at_ns"]), int(found[1]["count"]))
