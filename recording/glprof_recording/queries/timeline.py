@@ -72,7 +72,7 @@ class Timeline:
 
     def scene(self, whole: Selection, start_ns: int, end_ns: int, pixel_ns: float, patience_s: float) -> Scene:
         if self._described is None or self._described[0] is not whole:
-            self._described = whole, Legend(whole), *(whole.rows(table) for table in ("losses", "gaps"))
+            self._described = whole, Legend(whole), whole.rows("losses"), whole.rows("gaps")
         _, legend, losses, gaps = self._described
         drawing = _Drawing(start_ns, end_ns, pixel_ns, time.monotonic() + patience_s)
         frame_count = np.ptp(np.searchsorted(whole.frame_starts_ns, [start_ns, end_ns]))
@@ -172,4 +172,4 @@ def time_bounds_ns(whole: Selection) -> tuple[int, int]:
 
 
 def _touching(rows: Rows, start_ns: int, end_ns: int) -> Rows:
-    return rows[(rows["start_ns"] <= end_ns) & (rows["start_ns"] + rows["duration_ns"] >= start_ns)]
+    return rows.compress((rows["start_ns"] <= end_ns) & (rows["start_ns"] + rows["duration_ns"] >= start_ns))

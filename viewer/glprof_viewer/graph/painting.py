@@ -67,7 +67,8 @@ class GraphPainter:
         self._colours = theme.colours()
         self._line_px = canvas.fontMetrics().height()
         self._lanes = lanes(workspace, tracks)
-        self.floor_px = canvas.height() - self._line_px - 4
+        # The legend shares a line with the frame numbers, unless it lists the kinds.
+        self.floor_px = canvas.height() - (self._line_px + 3) * (1 if tracks.kinds.values is None else 2) - 1
         self._lane_px = min(_LANE_PX, int(0.6 * self.floor_px / max(len(self._lanes), 1)))
         self._base_px = self.floor_px - self._lane_px * len(self._lanes)
         self._columns = columns = Columns.over(canvas.low, canvas.high, len(times_ns), canvas.plot_px // COLUMN_PX)
@@ -223,11 +224,15 @@ class GraphPainter:
             (Mark.EXPERIMENT, "experiment", colours.subject),
         ):
             entries += [(text, colour)] if len(self._marked(mark)) else []
-        x_px, y_px = self._canvas.gutter_px + 4.0, self._base_px - self._line_px - 4
-        for text, colour in entries:
-            end_px = self._text(x_px, y_px, f"    {text} ", colours.text)
-            self._painter.fillRect(QRectF(x_px + 4, y_px + self._line_px / 2 - 4, 8, 8), colour)
-            x_px = end_px
+        canvas, painter = self._canvas, self._painter
+        area = QRectF(canvas.width(), canvas.height() - self._line_px - 3, 0, self._line_px + 2)
+        for text, colour in reversed(entries):
+            area.setRight(area.left())
+            area.setLeft(area.right() - canvas.fontMetrics().horizontalAdvance(text) - 26)
+            painter.fillRect(area.adjusted(-40, 0, 0, 1), colours.base)
+            painter.fillRect(QRectF(area.left() + 4, area.center().y() - 4, 8, 8), colour)
+            painter.setPen(colours.text)
+            painter.drawText(area.adjusted(16, 0, 0, 0), LEFT, text)
 
     def _lane(self, lane: Lane, top_px: int) -> None:
         canvas, painter = self._canvas, self._painter

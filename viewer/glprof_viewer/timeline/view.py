@@ -74,8 +74,7 @@ class TimelineView(Canvas):
 
     @property
     def lanes(self) -> Layout:
-        frames = self.whole.all_frames if self.whole else ()
-        main_thread = int(frames[0]["thread"]) if len(frames) else 0
+        main_thread = int(self.whole.all_frames["thread"][:1].sum()) if self.whole else 0
         return Layout.of(self._rows, main_thread, self.fontMetrics().height(), self.scroll_bar.value())
 
     def choose(self, thing: Thing | None) -> None:
