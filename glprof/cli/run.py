@@ -31,6 +31,6 @@ def run(
                 break
             agent.step()
         if agent.program == "ended":
-            for caveat in launch.caveats(agent.any_joined):
+            for caveat in launch.unsaid_caveats(agent.any_joined):
                 say(caveat)
     raise typer.Exit(128 + (launch.last_signal or 0) if launch.exit_status is None else launch.exit_status)

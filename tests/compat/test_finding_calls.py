@@ -100,7 +100,7 @@ def test_a_deep_plugin_that_opens_gl(record, program, library):
 def test_a_deep_plugin_that_cannot_be_seen_is_named(record, program, library):
     plugin = library("registers", "-DPLUGIN")
     recorded = record([program("registers", "-rdynamic"), plugin])
-    assert f"{plugin} was opened with RTLD_DEEPBIND, and its GL calls are missing" in recorded.warnings
+    assert f"{plugin} was opened with RTLD_DEEPBIND, and some of its GL calls are missing" in recorded.warnings
 
 
 def test_a_plugin_keeps_its_variables_that_are_named_after_functions(record, program, library):

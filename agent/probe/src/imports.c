@@ -9,6 +9,7 @@
 #include "lookup.h"
 #include "note.h"
 #include "provider.h"
+#include "session.h"
 
 #if defined(__x86_64__)
 enum { JUMP_SLOT = R_X86_64_JUMP_SLOT, GLOBAL_DATA = R_X86_64_GLOB_DAT, ABSOLUTE = R_X86_64_64 };
@@ -16,7 +17,7 @@ enum { JUMP_SLOT = R_X86_64_JUMP_SLOT, GLOBAL_DATA = R_X86_64_GLOB_DAT, ABSOLUTE
 enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT, GLOBAL_DATA = R_AARCH64_GLOB_DAT, ABSOLUTE = R_AARCH64_ABS64 };
 #endif
 
-enum { FIRST_CHECKS = 16, CALLS_BETWEEN_CHECKS = 256 };
+enum { FIRST_CHECKS = 16, CALLS_BETWEEN_CHECKS = 256, PATH_BYTES = 256 };
 
 /* The first `count` objects need no more correction, until one is unloaded. Guarded by the lock that a visit holds. */
 static struct {
@@ -28,13 +29,15 @@ struct pass {
     bool only_looks, has_global_gl;
     unsigned long long loads;
     int count;
-    char missed[256]; /* The library to warn of. */
+    bool is_lazy, was_called; /* Of the object at hand. */
+    char other_gl[PATH_BYTES], deep_plugin[PATH_BYTES]; /* To warn of. */
 };
 
 struct import {
     const struct object *object;
     const char *name;
     void **slot;
+    bool is_call;
     bool is_unbound; /* Lazily bound, and not yet called. */
 };
 
@@ -90,8 +93,10 @@ static void correct_gl_import(const struct import *import, enum function functio
         return;
     if (pass->only_looks) {
         if (*import->slot == linked)
-            snprintf(pass->missed, sizeof pass->missed, "%s", import->object->path);
+            snprintf(pass->deep_plugin, PATH_BYTES, "%s", import->object->path);
     } else if (provider_use(&library) != PROVIDER_OTHER) {
+        pass->is_lazy |= import->is_unbound;
+        pass->was_called |= !is_own && import->is_call && *import->slot == linked;
         if (!is_own && (import->is_unbound || *import->slot == linked))
             rebind(import, function_wrapper(function));
     } else {
@@ -99,7 +104,7 @@ static void correct_gl_import(const struct import *import, enum function functio
         if (is_redirected)
             rebind(import, linked);
         if (!is_own && (is_redirected || *import->slot == linked))
-            snprintf(pass->missed, sizeof pass->missed, "%s", library.path);
+            snprintf(pass->other_gl, PATH_BYTES, "%s", library.path);
     }
 }
 
@@ -130,7 +135,8 @@ static void correct_table(const struct object *object, int table_tag, int size_t
         if (name[0] != 'g' && name[0] != 'e' && name[0] != 'd')
             continue;
         void **slot = (void **)(object->base + table[index].r_offset);
-        correct_import(&(struct import){object, name, slot, type == JUMP_SLOT && object_contains(object, *slot)}, pass);
+        bool is_call = type == JUMP_SLOT;
+        correct_import(&(struct import){object, name, slot, is_call, is_call && object_contains(object, *slot)}, pass);
     }
 }
 
@@ -145,8 +151,11 @@ static bool correct_object(const struct object *object, void *data)
     bool is_overlay = !provider_is_one(object) &&
                       (object_function(object, "glXSwapBuffers") || object_function(object, "eglSwapBuffers"));
     if (!is_known && !object->is_probe && !is_overlay && object->symbols) {
+        pass->is_lazy = pass->was_called = false;
         correct_table(object, DT_RELA, DT_RELASZ, object_number(object, DT_RELACOUNT), pass);
         correct_table(object, DT_JMPREL, DT_PLTRELSZ, 0, pass);
+        if (pass->is_lazy && pass->was_called)
+            snprintf(pass->deep_plugin, PATH_BYTES, "%s", object->path);
     }
     return false;
 }
@@ -165,6 +174,14 @@ static bool has_new_objects(const struct object *program, void *data)
     return true;
 }
 
+static void warn(const struct pass *pass)
+{
+    if (pass->other_gl[0])
+        provider_warn_of(pass->other_gl);
+    if (pass->deep_plugin[0] && session_open())
+        note_caveat("%s was opened with RTLD_DEEPBIND, and some of its GL calls are missing.", pass->deep_plugin);
+}
+
 void imports_correct(void)
 {
     struct pass pass = {0};
@@ -175,8 +192,7 @@ void imports_correct(void)
     dladdr(imports_correct, &(Dl_info){0});
     pass.has_global_gl = provider_choose_global();
     symbols_visit(correct_all, &pass);
-    if (pass.missed[0])
-        provider_warn_of(pass.missed);
+    warn(&pass);
 }
 
 __attribute__((constructor)) static void correct_at_start(void)
@@ -205,6 +221,7 @@ void imports_check(void)
                     "them. Put it after the probe in LD_PRELOAD.", overlay);
     struct pass pass = {.only_looks = true};
     symbols_visit(has_new_objects, &pass.loads);
-    if (pass.loads && symbols_visit(correct_all, &pass) && pass.missed[0])
-        note_caveat("%s was opened with RTLD_DEEPBIND, and its GL calls are missing.", pass.missed);
+    if (pass.loads)
+        symbols_visit(correct_all, &pass);
+    warn(&pass);
 }
