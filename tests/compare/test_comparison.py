@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from glprof_protocol import notes, tables
@@ -157,3 +159,23 @@ def test_a_suspend_is_left_out(compare):
     assert "Left out after: 1 frame" in found.remarks[1]
     with pytest.raises(GlprofError, match="Every frame after"):
         compare(f"20 * {PLAIN}", f"3 * experiment, {PLAIN}")
+
+
+def test_a_change_that_looks_like_the_machine_is_doubted(compare):
+    throttled = "20 * work 7ms, glDrawArrays 140us x20, glTexImage2D 2.8ms, glXSwapBuffers 1.4ms"
+    [doubt] = compare(f"20 * {PLAIN}", throttled).warnings
+    assert doubt.startswith("Every costly function got slower")
+    assert compare(f"20 * {PLAIN}", throttled, new={"cpu": "older"}).warnings == []
+    assert compare(f"20 * {PLAIN}", f"20 * glTexImage2D 4ms, {PLAIN}").warnings == []
+
+
+@pytest.mark.parametrize("column", ["queued_ns", "injected_ns"])
+def test_time_that_is_not_the_programs_is_named(tmp_path, column):
+    before, after = (made.selection(tmp_path, f"20 * {extra}{PLAIN}") for extra in ("", "work 3ms, "))
+    frames = after.all_frames.copy()
+    frames[column] = 3_000_000
+    found = compare_selections(before, replace(after, all_frames=frames))
+    if column == "queued_ns":
+        assert found.warnings[0].startswith("Most of the change is waiting for a CPU: 0 ns a frame before, 3.00 ms")
+    else:
+        assert (found.outside_gl_change_ns, found.probe_change_ns, found.warnings) == (0, 3e6, [])

@@ -86,5 +86,5 @@ def test_a_wrong_range_or_file_can_be_mended(window, old, tmp_path):
     (tmp_path / "notes.txt").write_text("not a recording")
     tab.use_recording(tmp_path / "notes.txt")
     driving.settle(window)
-    assert "not a glprof recording" in " ".join(window.notices.sentences)
+    assert "not a glprof recording" in " ".join(window.notices.sentences.values())
     assert tab.baseline_name.text().startswith("old.glprof")

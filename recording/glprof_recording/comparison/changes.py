@@ -44,11 +44,11 @@ class Change:
 
     @property
     def change_ns(self) -> float | None:
-        return _difference(self.before.time_ns, self.after.time_ns)
+        return difference(self.before.time_ns, self.after.time_ns)
 
     @property
     def gpu_change_ns(self) -> float | None:
-        return _difference(self.before.gpu_ns, self.after.gpu_ns)
+        return difference(self.before.gpu_ns, self.after.gpu_ns)
 
     @property
     def from_count_ns(self) -> float | None:
@@ -61,7 +61,7 @@ class Change:
     @property
     def from_each_ns(self) -> float | None:
         """The rest, due to how long each takes."""
-        return _difference(self.from_count_ns, self.change_ns)
+        return difference(self.from_count_ns, self.change_ns)
 
     def reason(self, verb: str = "called", noun: str = "call") -> str:
         if not (self.before.count and self.after.count):
@@ -169,7 +169,7 @@ def _ranked(changes: list[Change]) -> list[Change]:
     return sorted(changes, key=lambda change: (-abs(change.change_ns or 0), change.path))
 
 
-def _difference(old: float | None, new: float | None) -> float | None:
+def difference(old: float | None, new: float | None) -> float | None:
     return None if old is None or new is None else new - old
 
 

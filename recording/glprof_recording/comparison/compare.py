@@ -9,6 +9,7 @@ from glprof_protocol.tables import Lost, Rows
 from glprof_recording.comparison import changes
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.environment import Difference, differences
+from glprof_recording.comparison.noise import machine_doubts
 from glprof_recording.comparison.pairing import of_numbers, pair
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
 from glprof_recording.queries.adjusted import frame_thread_totals
@@ -27,7 +28,9 @@ class Side:
     traced: Selection | None  # Those of them whose calls were all counted.
     frames: FrameStatistics
     gpu_mean_ns: int | None
-    outside_gl_ns: float | None  # A frame, on the thread that ends it.
+    # These two are a frame's, on the thread that ends it, and make up the time between its calls.
+    outside_gl_ns: float | None
+    probe_ns: float | None  # Timer queries and their flushes, which may wait for the GPU; thumbnails; stacks.
 
     @property
     def durations_ns(self) -> Rows:
@@ -61,8 +64,11 @@ class Comparison:
 
     @property
     def outside_gl_change_ns(self) -> float | None:
-        old_ns, new_ns = self.before.outside_gl_ns, self.after.outside_gl_ns
-        return None if old_ns is None or new_ns is None else new_ns - old_ns
+        return changes.difference(self.before.outside_gl_ns, self.after.outside_gl_ns)
+
+    @property
+    def probe_change_ns(self) -> float | None:
+        return changes.difference(self.before.probe_ns, self.after.probe_ns)
 
 
 def compare_selections(
@@ -79,6 +85,8 @@ def compare_selections(
             zones = changes.zone_changes(old.traced, new.traced)
         if all(gathered(side, "draws") for side in (before, after)):
             programs = changes.program_changes(old.traced, new.traced)
+    environment = differences(before, after)
+    doubts = machine_doubts(pairing, verdict, functions, environment)
     return Comparison(
         before=old,
         after=new,
@@ -86,21 +94,22 @@ def compare_selections(
         functions=functions,
         zones=zones,
         programs=programs,
-        environment=differences(before, after),
+        environment=environment,
         changed_frames=_changed_frames(old, new) if pairing.same_frames else None,
         remarks=pairing.remarks,
-        warnings=_warnings(old, new, verdict) + _recordings_warnings(before, after, live),
+        warnings=doubts + _warnings(old, new, verdict) + _recordings_warnings(before, after, live),
     )
 
 
 def _side(selection: Selection) -> Side:
     numbers = selection.numbers[~is_incomplete(selection, Lost.TOTALS)]
     traced = of_numbers(selection, numbers) if len(numbers) else None
-    outside_gl_ns = None
+    outside_gl_ns = probe_ns = None
     if traced and gathered(selection, "calls", "totals") and len(np.unique(traced.frames["thread"])) == 1:
         inside_ns = frame_thread_totals(traced, traced.spans)["total_ns"].sum()
-        outside_gl_ns = float(traced.frames["duration_ns"].sum() - inside_ns) / len(numbers)
-    return Side(selection, traced, frame_statistics(selection), gpu_frames(selection).mean_ns, outside_gl_ns)
+        probe_ns = float(traced.frames["injected_ns"].clip(min=0).mean())
+        outside_gl_ns = max(float(traced.frames["duration_ns"].sum() - inside_ns) / len(numbers) - probe_ns, 0)
+    return Side(selection, traced, frame_statistics(selection), gpu_frames(selection).mean_ns, outside_gl_ns, probe_ns)
 
 
 def _changed_frames(old: Side, new: Side) -> list[FramePair]:
@@ -150,6 +159,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "after": _side_json(comparison.after),
         "functions": [{"name": change.name} | _change_json(change) for change in comparison.functions],
         "outside_gl_change_ns_per_frame": _whole(comparison.outside_gl_change_ns),
+        "probe_change_ns_per_frame": _whole(comparison.probe_change_ns),
         "zones": [
             {"path": change.path} | _change_json(change) | {"gpu_change_ns_per_frame": _whole(change.gpu_change_ns)}
             for change in comparison.zones

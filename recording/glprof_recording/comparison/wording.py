@@ -6,6 +6,7 @@ from glprof_recording.comparison.compare import Comparison, Side
 from glprof_recording.comparison.verdict import CONFIDENCE
 
 OUTSIDE_GL = "(outside GL)"
+PROBE = "(glprof's own work)"
 
 # How often each kind of thing ran, and what one run of it is called.
 WORDS = {"functions": ("called", "call"), "zones": ("entered", "time"), "programs": ("drawn", "draw")}
@@ -31,8 +32,11 @@ def with_outside_gl(comparison: Comparison) -> list[Change]:
     """The functions, and the time between them in its place among them."""
     if comparison.outside_gl_change_ns is None:
         return comparison.functions
-    outside = Change((OUTSIDE_GL,), Cost(0, comparison.before.outside_gl_ns), Cost(0, comparison.after.outside_gl_ns))
-    return sorted([*comparison.functions, outside], key=lambda change: -abs(change.change_ns or 0))
+    old, new = comparison.before, comparison.after
+    between = [Change((OUTSIDE_GL,), Cost(0, old.outside_gl_ns), Cost(0, new.outside_gl_ns))]
+    if old.probe_ns or new.probe_ns:
+        between.append(Change((PROBE,), Cost(0, old.probe_ns), Cost(0, new.probe_ns)))
+    return sorted([*comparison.functions, *between], key=lambda change: -abs(change.change_ns or 0))
 
 
 def share(comparison: Comparison, change: Change) -> float | None:
