@@ -23,7 +23,8 @@ PROGRAMS = {
 def compare_with_run(spawn, path, command):
     """The calls of a frame under `run` and after attaching, and the seconds that the whole `record --pid` took."""
     under_run = frame_counts_under_run(path, command, frames=12)[-1]
-    program = spawn(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, preexec_fn=allow_attaching)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    program = spawn(command, stdin=subprocess.PIPE, preexec_fn=allow_attaching, **quiet)
     try:
         support.wait_until(lambda: processes.DISPATCH in processes.gl_libraries(program.pid))
         time.sleep(1)
