@@ -99,7 +99,7 @@ def test_zones_are_ranked_by_their_own_time(compare):
     ] == [
         (("scene", "shadows"), 2e6, 5e6),
         (("intro",), 1000, 0),
-        (("scene",), 0, 5e6),
+        (("scene",), 0, 0),
     ]
 
 

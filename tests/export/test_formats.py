@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 
 import duckdb
 import numpy as np
@@ -107,6 +108,14 @@ def test_the_trace_has_threads_zones_gpu_lanes_and_counters(rich, tmp_path):
     assert (duration_ns(draws), draws[0]["args"]["samples"]) == (report["programs"][0]["gpu_ns"], None)
     assert [event["args"]["value"] for event in everything if event["name"] == "Draws"] == [4] * 10
     assert duration_ns(events(trace, "off-cpu")) == 10 * 100_000
+
+
+def test_slices_on_a_lane_never_overlap_even_as_floats(tmp_path):
+    frame = "glClear 1001ns gpu=5003ns, glClear 333ns gpu=777ns, work 1234567ns"
+    trace = export(made.write(tmp_path / "tight.glprof", f"200 * {frame}"), "chrome", tmp_path / "trace.json")
+    for category in ("frame", "call", "gpu-pass"):
+        assert all(one["ts"] + one["dur"] <= other["ts"] for one, other in pairwise(events(trace, category)))
+    assert duration_ns(events(trace, "gpu-pass")) == 200 * (5003 + 777)
 
 
 def test_losses_are_in_the_trace_and_on_stderr(tmp_path):

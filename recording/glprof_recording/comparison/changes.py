@@ -23,7 +23,7 @@ class Cost:
 
     count: float = 0
     time_ns: float | None = 0  # None where it was not measured.
-    gpu_ns: float | None = None  # A zone's, with its children.
+    gpu_ns: float | None = None  # A zone's own.
     id: int | None = None  # Of the function, zone or program in that side's recording.
 
     @property
@@ -87,13 +87,14 @@ def function_changes(before: Selection, after: Selection) -> list[Change]:
 
 
 def zone_changes(before: Selection, after: Selection) -> list[Change]:
-    """By their own time, or the outermost zone would always explain everything."""
+    """By their own time on the CPU or the GPU, or the outermost zone would always explain everything."""
 
     def costs(side: Selection) -> dict[tuple[str, ...], Cost]:
         zones = (zone for zone in walk(zone_tree(side)) if zone.kind != "marker")
         found: dict[tuple[str, ...], Cost] = {}
         for zone in zones:
-            _add(found, tuple(zone.path), _per_frame(side, zone.zone, zone.count, zone.self_ns, zone.gpu_ns))
+            gpu_ns = difference(sum(child.gpu_ns or 0 for child in zone.children), zone.gpu_ns)
+            _add(found, tuple(zone.path), _per_frame(side, zone.zone, zone.count, zone.self_ns, gpu_ns))
         return found
 
     return _matched(costs(before), costs(after))
@@ -166,7 +167,9 @@ def _matched(old: dict[tuple[str, ...], Cost], new: dict[tuple[str, ...], Cost])
 
 
 def _ranked(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: (-abs(change.change_ns or 0), change.path))
+    return sorted(
+        changes, key=lambda change: (-max(abs(change.change_ns or 0), abs(change.gpu_change_ns or 0)), change.path)
+    )
 
 
 def difference(old: float | None, new: float | None) -> float | None:

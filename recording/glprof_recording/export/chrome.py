@@ -17,6 +17,7 @@ from glprof_recording.queries.losses import gaps, losses, warnings
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.target import describe_target
 from glprof_recording.selection import Selection
+from glprof_recording.spans import EARLIEST_NS
 
 # The order of the lanes.
 _FRAMES, _THREADS, _GPU, _LOSSES = range(4)
@@ -42,6 +43,7 @@ class _Trace:
     def __init__(self, selection: Selection, events: TraceEvents) -> None:
         self._selection = selection
         self._events = events
+        self._lane_ends_ns: dict[int, int] = {}
         self._names = Names(selection)
         self._functions = function_names(selection.reader)
         self._threads = {note.id: note.name for note in selection.reader.notes(notes.Thread, selection.process)}
@@ -107,25 +109,43 @@ class _Trace:
         self._events.slices("call", rows, rows["thread"], rows["function"], self._functions.__getitem__)
 
     def _passes(self, rows: Rows) -> None:
-        for context, own in _split(_timed(rows), "context"):
+        for context, own in _split(rows[rows["gpu_ns"] >= 0], "context"):
 
             def name_of(key: int, context: int = context) -> str:
                 return self._zone_name(key) if key > 0 else self._names.framebuffer(context, -key)
 
             lane = self._events.lane(("passes", context), f"GPU passes, context {context}", _GPU)
             keys = np.where(own["zone"] > 0, own["zone"], -own["framebuffer"].astype(np.int64))
-            self._events.slices("gpu-pass", own, lane, keys, name_of)
+            self._events.slices("gpu-pass", self._on_gpu(own, lane), lane, keys, name_of)
 
     def _draws(self, rows: Rows) -> None:
         def name_of(key: int) -> str:
             return self._names.program(key) if key > 0 else self._functions[-key]
 
-        for context, own in _split(_timed(rows), "context"):
+        for context, own in _split(rows[rows["gpu_ns"] >= 0], "context"):
             lane = self._events.lane(("draws", context), f"GPU draws, context {context}", _GPU)
             keys = np.where(own["program"] > 0, own["program"], -own["function"].astype(np.int64))
             self._events.slices(
-                "gpu-draw", own, lane, keys, name_of, {"vertices": own["vertices"], "samples": own["samples"]}
+                "gpu-draw",
+                self._on_gpu(own, lane),
+                lane,
+                keys,
+                name_of,
+                {"vertices": own["vertices"], "samples": own["samples"]},
             )
+
+    def _on_gpu(self, rows: Rows, lane: int) -> Rows:
+        """The rows with the GPU's interval in place of the CPU's.
+
+        Readers drop slices that overlap, as these can, since the two clocks are only roughly aligned. They move later.
+        """
+        earlier_ns = np.cumsum(rows["gpu_ns"]) - rows["gpu_ns"]
+        offsets_ns = np.maximum.accumulate(rows["start_ns"] + rows["delay_ns"] - earlier_ns)
+        moved = rows.copy()
+        moved["start_ns"] = offsets_ns.clip(min=self._lane_ends_ns.get(lane, EARLIEST_NS)) + earlier_ns
+        moved["duration_ns"] = rows["gpu_ns"]
+        self._lane_ends_ns[lane] = int(moved["start_ns"][-1] + moved["duration_ns"][-1])
+        return moved
 
     def _off_cpu(self, rows: Rows) -> None:
         for thread, own in _split(rows, "thread"):
@@ -139,14 +159,6 @@ class _Trace:
 
     def _zone_name(self, zone: int) -> str:
         return "".join(self._names.zone_path(zone)[-1:])
-
-
-def _timed(rows: Rows) -> Rows:
-    """Those that have a GPU time, with the GPU's interval in place of the CPU's."""
-    timed = rows[rows["gpu_ns"] >= 0]
-    timed["start_ns"] += timed["delay_ns"]
-    timed["duration_ns"] = timed["gpu_ns"]
-    return timed
 
 
 def _split(rows: Rows, column: str) -> Iterator[tuple[int, Rows]]:

@@ -1,0 +1,34 @@
+"""How long the exports and a comparison take on a million frames, and how much memory they need."""
+
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import queries
+from tests import support
+
+COMMANDS = (
+    "export {} --format chrome -o /dev/null --frames 0-99999",
+    "export {} --format chrome -o /dev/null",
+    "export {} --format parquet -o out --frames 0-99999",
+    "export {} --format parquet -o out",
+    "export {} --format csv -o out.csv",
+    "report {} --html out.html",
+    "compare {0} {0} --before-frames 0-499999 --after-frames 500000-999999",
+)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path = queries.write(Path(folder) / "long.glprof")
+        print(
+            f"{queries.FRAMES:,} frames of {queries.CALLS_A_FRAME} calls (target: memory does not grow with the calls)"
+        )
+        for command in (template.format(path.name) for template in COMMANDS):
+            start_s = time.monotonic()
+            child = subprocess.Popen([*support.GLPROF, *command.split()], cwd=folder, stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            assert status == 0
+            print(f"  {command:88}{time.monotonic() - start_s:6.1f} s {usage.ru_maxrss / 1024:5.0f} MiB", flush=True)
