@@ -1,0 +1,36 @@
+"""Mesa's strict tests of queries, errors, contexts and threads give the same result while all is gathered."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from glprof_protocol import gather
+from tests import support
+
+TESTS = [line.split() for line in Path(__file__).with_name("piglit.txt").read_text().splitlines()]
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def piglit():
+    return Path(subprocess.check_output([support.ROOT / "scripts/fetch-piglit"], text=True).strip())
+
+
+def results(output):
+    return re.findall(r"^PIGLIT: (\{\"(?:result|subtest)\".*)", output, re.MULTILINE)
+
+
+@pytest.mark.parametrize("line", TESTS, ids=lambda line: line[1])
+def test_the_result_is_unchanged(record, bare, piglit, line):
+    platform, name, *options = line
+    command, env = (
+        [piglit / "bin" / name, *options],
+        {"PIGLIT_PLATFORM": platform, "LD_LIBRARY_PATH": str(piglit / "lib")},
+    )
+    alone = bare(command, env)
+    assert results(alone.stdout), alone.stderr
+    recorded = record(command, "--gather", ",".join(gather.DESCRIPTIONS), env=env, status=alone.returncode)
+    assert results(recorded.stdout) == results(alone.stdout)
+    assert recorded.counts()
