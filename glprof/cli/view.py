@@ -16,17 +16,16 @@ def view(
     ] = None,
 ) -> None:
     """Open the viewer. With no argument, at its connect page."""
+    path = Path(target) if target is not None and _is_file(target) else None
+    address = Address.parse(target) if target is not None and path is None else None
+    if path:
+        Reader(path).close()  # A file that cannot be read is said here, and opens no window.
     require_viewer()
     from glprof_viewer.application import run
 
-    if target is None:
-        raise typer.Exit(run(lambda window: None))
-    if _is_file(target):
-        path = Path(os.path.expanduser(target))  # noqa: PTH111  Unlike pathlib's, it leaves an unknown ~name alone.
-        Reader(path).close()
+    if path:
         raise typer.Exit(run(lambda window: window.source.open(path)))
-    address = Address.parse(target)
-    raise typer.Exit(run(lambda window: window.connect_page.connect_to(str(address))))
+    raise typer.Exit(run(lambda window: address and window.connect_page.connect_to(str(address))))
 
 
 def _is_file(target: str) -> bool:

@@ -3,7 +3,7 @@
 import time
 
 from PyQt6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
-from PyQt6.QtGui import QKeySequence, QWheelEvent
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
@@ -50,11 +50,15 @@ def show_tab(window, title):
 
 
 def press(window, keys):
-    QTest.keySequence(window, QKeySequence(keys))
+    QTest.keySequence(window.windowHandle(), QKeySequence(keys))
 
 
 def type_text(text):
-    QTest.keyClicks(QApplication.focusWidget(), text)
+    for letter in text:  # QTest.keyClicks aborts beyond ASCII.
+        if letter.isascii():
+            QTest.keyClicks(QApplication.focusWidget(), letter)
+        else:
+            QApplication.sendEvent(QApplication.focusWidget(), QKeyEvent(QKeyEvent.Type.KeyPress, 0, NO_KEY, letter))
 
 
 def click(widget, point=None, modifier=NO_KEY):
