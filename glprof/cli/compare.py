@@ -1,5 +1,6 @@
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,7 @@ REGRESSION_STATUS = 1
 
 _LISTED_CHANGES = 10
 _LISTED_FRAMES = 5
+_WIDE_COLUMNS = 100
 
 
 def compare(
@@ -116,27 +118,26 @@ def _gate_sentence(verdict: Verdict, limit_percent: float) -> str:
 
 
 def _print_changes(console: Console, comparison: Comparison, kind: str, title: str, changes: list[Change]) -> None:
-    has_gpu = any(change.gpu_change_ns is not None for change in changes)
-    rows = [
-        [
-            change.name,
-            wording.signed_duration(change.change_ns),
-            units.percent(wording.share(comparison, change)),
-            *[wording.signed_duration(change.gpu_change_ns)] * has_gpu,
-            wording.counts(change),
-            wording.times_each(change),
-            change.reason(*wording.WORDS[kind]),
-        ]
-        for change in changes[:_LISTED_CHANGES]
-    ]
-    columns = [title, "Change", "Share", *["GPU change"] * has_gpu, "A frame", "Each", "Why"]
-    _print_table(console, columns, rows, words=("Why",))
+    listed = changes[:_LISTED_CHANGES]
+    columns = {
+        title: [change.name for change in listed],
+        "Change": [wording.signed_duration(change.change_ns) for change in listed],
+        "Share": [units.percent(wording.share(comparison, change)) for change in listed],
+        "GPU change": [wording.signed_duration(change.gpu_change_ns) for change in listed],
+        "A frame": [wording.counts(change) for change in listed],
+        "Each": [wording.times_each(change) for change in listed if console.width >= _WIDE_COLUMNS],
+        "Why": [change.reason(*wording.WORDS[kind]) for change in listed],
+    }
+    columns = {name: cells for name, cells in columns.items() if name == title or set(cells) - {units.ABSENT}}
+    _print_table(console, list(columns), list(zip(*columns.values(), strict=True)), words=("Why",))
     if rest := changes[_LISTED_CHANGES:]:
         rest_ns = wording.signed_duration(sum(change.change_ns or 0 for change in rest))
         console.print(f"{len(rest):,} more, {rest_ns} together. --json lists them.", style="dim")
 
 
-def _print_table(console: Console, columns: list[str], rows: list[list[str]], words: tuple[str, ...] = ()) -> None:
+def _print_table(
+    console: Console, columns: list[str], rows: Sequence[Sequence[str]], words: tuple[str, ...] = ()
+) -> None:
     """The first column and those in `words` hold text, and the others figures."""
     if not rows:
         return

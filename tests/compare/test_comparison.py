@@ -161,6 +161,10 @@ def test_a_suspend_is_left_out(compare):
         compare(f"20 * {PLAIN}", f"3 * experiment, {PLAIN}")
 
 
+def test_more_work_on_a_busy_machine_is_not_put_down_to_waiting(compare):
+    assert compare("9 * work 1ms, preempted 3ms", "9 * work 5ms, preempted 15ms").warnings == []
+
+
 def test_a_change_that_looks_like_the_machine_is_doubted(compare):
     throttled = "20 * work 7ms, glDrawArrays 140us x20, glTexImage2D 2.8ms, glXSwapBuffers 1.4ms"
     [doubt] = compare(f"20 * {PLAIN}", throttled).warnings

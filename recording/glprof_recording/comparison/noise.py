@@ -1,5 +1,7 @@
 """Signs that a change came from the machine. No interval can show that: a whole run may have had a slow spell."""
 
+import math
+
 from glprof_protocol import units
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.environment import Difference
@@ -21,7 +23,9 @@ def machine_doubts(
     frame_ns = float(old["duration_ns"].mean())
     if min(old["queued_ns"].max(), new["queued_ns"].max()) >= 0:
         old_ns, new_ns = (float(frames["queued_ns"].clip(min=0).mean()) for frames in (old, new))
-        if (new_ns - old_ns) / (new["duration_ns"].mean() - frame_ns) >= 0.5:
+        # As ratios, since on a busy machine a thread that runs for longer also waits for longer.
+        rest_ratio = max(new["duration_ns"].mean() - new_ns, 1) / max(frame_ns - old_ns, 1)
+        if math.log(rest_ratio) / math.log1p(verdict.change_percent / 100) <= 0.5:
             return [
                 f"Most of the change is waiting for a CPU: {units.duration(old_ns)} a frame before, "
                 f"{units.duration(new_ns)} after. Other programs, or a software renderer's own threads, had it."
