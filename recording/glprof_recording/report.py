@@ -92,7 +92,8 @@ def as_json(report: Report) -> dict[str, Any]:
     return {
         "target": _fields(report.target, "command pid host gl_renderer gl_version"),
         "gather": list(report.header.request.gather),
-        "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns, "probe_mean_ns": report.probe.frame_ns},
+        "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns},
+        "probe": _fields(report.probe, "calls_ns injected_ns"),
         "bound": _fields(report.bound, "verdict evidence"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],

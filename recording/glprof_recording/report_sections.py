@@ -11,7 +11,7 @@ from glprof_recording.queries.counters import COUNTERS
 from glprof_recording.queries.frames import frames_per_second
 from glprof_recording.queries.gpu import lost_timings_sentence
 from glprof_recording.queries.target import gathered
-from glprof_recording.queries.zones import walk
+from glprof_recording.queries.zones import walk, zone_caveats
 from glprof_recording.report import Report
 from glprof_recording.selection import label
 
@@ -122,7 +122,12 @@ def _zones(report: Report) -> Section:
         ]
         for zone in walk(report.zones)
     ]
-    return Section("Zones", [], ["Zone", "Count", "Total", "Own", "Child", "Min", "Mean", "Max", "GPU"], rows)
+    return Section(
+        "Zones",
+        zone_caveats(report.selection) if rows else [],
+        ["Zone", "Count", "Total", "Own", "Child", "Min", "Mean", "Max", "GPU"],
+        rows,
+    )
 
 
 def _passes(report: Report) -> Section:

@@ -5,9 +5,10 @@ One line is one frame, and `30 * …` repeats it. Steps are divided by commas an
     30 * work 2ms, shadows {, glDrawArrays 10us x100 gpu=20us program=3 vertices=6, }, glXSwapBuffers 1ms
     sleep 40ms, glTexImage2D 5ms size_bytes=4096 preempted=1ms stack=1, glXSwapBuffers 1ms
 
-Outside GL, a thread can `work`, `sleep` or be `preempted`. `NAME {` opens a zone and `}` closes it. A call takes `xN`
-repeats, `asleep=` and `preempted=` (the part of it spent off the CPU), `gpu=` (or `gpu=lost`), `framebuffer=`, `stack=`
-and any column of DETAILS or DRAWS. The step `gap 2s` is a suspend, and `experiment` flags its frame.
+Outside GL, a thread can `work`, `sleep`, be `preempted` or wait in the `probe`. `NAME {` opens a zone and `}` closes
+it. A call takes `xN` repeats, `asleep=` and `preempted=` (the part of it spent off the CPU), `gpu=` (or `gpu=lost`),
+`framebuffer=`, `stack=` and any column of DETAILS or DRAWS. The step `gap 2s` is a suspend, and `experiment` flags its
+frame.
 """
 
 import re
@@ -141,7 +142,7 @@ class _Script:
             self.rows["zones"].append(zone | ending)
         elif name == "experiment":
             self._frame["flags"] |= tables.FrameFlag.EXPERIMENT
-        elif name in ("work", "sleep", "preempted", "gap"):
+        elif name in ("work", "sleep", "preempted", "probe", "gap"):
             self._pass_time(name, _number(words[0]))
         else:
             settings = {key: _number(value) for key, value in (word.split("=") for word in words if "=" in word)}
@@ -160,6 +161,7 @@ class _Script:
         elif how != "work" and duration_ns:
             self._frame["cpu_ns"] -= duration_ns
             self._frame["involuntary_switches" if how == "preempted" else "voluntary_switches"] += 1
+            self._frame["injected_ns"] += duration_ns * (how == "probe")
             self._frame["queued_ns"] += duration_ns * (how == "preempted")
             self.rows["off_cpu"].append(interval | {"preempted": how == "preempted"})
 

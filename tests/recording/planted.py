@@ -13,10 +13,10 @@ def hitches(program, path, seed, gather):
     return _with_findings([json.loads(line) for line in printed.splitlines()], support.report(path))
 
 
-def demo_faults(path, gather):
+def demo_faults(path, gather, env=None):
     """The same for one cycle of the demo, and the whole report."""
     frames = max(fault.frame for fault in faults.FAULTS) + 20
-    support.record(path, [sys.executable, "-m", "glprof.demo", "--frames", frames], "--gather", gather)
+    support.record(path, [sys.executable, "-m", "glprof.demo", "--frames", frames], "--gather", gather, env=env)
     report = support.report(path)
     return _with_findings([fault._asdict() for fault in faults.FAULTS], report), report
 

@@ -24,13 +24,15 @@ def explained(folder, odd, usual=USUAL, after="", **options):
         ("glEnable 1us x5000, work 15ms, …", "gl-calls", "glEnable"),
         ("work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 30ms asleep=29ms", "present", "glXSwapBuffers"),
         ("work 3ms, glDrawArrays 100us x10 gpu=3ms, glXSwapBuffers 30ms asleep=29ms", "gpu", "glXSwapBuffers"),
+        ("glDrawArrays 100us gpu=30ms, probe 30ms, …", "gpu", None),
+        ("probe 30ms, …", "unknown", None),
         ("work 30ms, …", "application", None),
         ("sleep 30ms, …", "blocked", None),
         ("preempted 30ms, …", "preempted", None),
         ("glEnable 30ms preempted=29.9ms, …", "preempted", None),
         # The pass's timestamps take in the sleep, but the GPU did no more.
         ("glDrawArrays 10us gpu=30ms, sleep 30ms, …", "blocked", None),
-        ("glLinkProgram 50ms preempted=26ms, …", "shader-compile", "glLinkProgram"),
+        ("glLinkProgram 100ms preempted=80ms, …", "shader-compile", "glLinkProgram"),
         ("work 10ms, glLinkProgram 10ms, glTexImage2D 10ms, …", "unknown", None),
     ],
 )
@@ -56,6 +58,22 @@ def test_time_outside_gl_is_placed_by_zone_and_calls(tmp_path):
     assert slow.finding == "30.0 ms running outside GL, in zone “update › physics”, between glClear and glDrawArrays"
 
 
+def test_a_stretch_that_is_always_long_is_not_the_place(tmp_path):
+    usual = "work 30ms, glClear 1us, glEnable 1us, glXSwapBuffers 1ms"
+    slow = explained(tmp_path, usual.replace("glEnable", "sleep 20ms, glEnable"), usual)
+    assert slow.finding == "20.0 ms asleep outside GL, between glClear and glEnable"
+
+
+def test_without_scheduler_statistics_a_mix_of_switches_is_unknown(tmp_path):
+    def cause(odd):
+        whole = made.selection(tmp_path, f"20 * {USUAL}\n{odd}, {USUAL}")
+        whole.all_frames["queued_ns"] = tables.NOT_MEASURED
+        return explain_slow_frames(whole)[0].cause
+
+    odd_frames = ("sleep 30ms", "preempted 30ms", "sleep 1ms, preempted 30ms")
+    assert list(map(cause, odd_frames)) == ["blocked", "preempted", "unknown"]
+
+
 def test_a_wait_for_another_thread_names_what_that_did(tmp_path):
     link = {"start_ns": 100_000_000, "thread": 9, "function": made.FUNCTIONS.index("glLinkProgram"), "count": 1}
     totals = made.rows("totals", [link | {"total_ns": 28_000_000}])
@@ -69,7 +87,10 @@ def test_gpu_work_is_blamed_in_the_later_frame_that_waits_for_it(tmp_path):
     slow = explained(
         tmp_path, heavy, after="work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 28ms asleep=27ms"
     )
-    assert (slow.frame, slow.cause) == (21, "gpu") and "“bloom” (30.0 ms)" in slow.finding
+    assert (slow.frame, slow.cause) == (
+        21,
+        "gpu",
+    ) and "28.0 ms longer in a frame just before, mostly in pass “bloom”" in slow.finding
 
 
 def test_a_habitual_wait_blames_the_gpu_and_a_new_one_itself(tmp_path):
@@ -79,8 +100,14 @@ def test_a_habitual_wait_blames_the_gpu_and_a_new_one_itself(tmp_path):
 
 
 def test_sched_shows_that_a_call_was_slow_only_for_being_preempted(tmp_path):
-    odd = "glTexImage2D 21ms preempted=20ms, work 15ms, …"
-    assert explained(tmp_path, odd, gather=WITH_SCHED).cause == "application"
+    slow = explained(tmp_path, "glTexImage2D 21ms preempted=20ms, work 20ms, …", gather=WITH_SCHED)
+    assert slow.cause == "application" and slow.finding.endswith("another 20.0 ms went to waiting for a CPU")
+
+
+def test_work_is_not_blamed_on_a_machine_that_is_always_busy(tmp_path):
+    odd = "work 20ms, preempted 40ms, …"
+    assert explained(tmp_path, odd).cause == "preempted"
+    assert explained(tmp_path, odd, usual=f"preempted 8ms, {USUAL}").cause == "application"
 
 
 @pytest.mark.parametrize(

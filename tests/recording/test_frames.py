@@ -74,6 +74,7 @@ def test_slow_frames_stand_out_from_their_neighbours(tmp_path, text, slow):
         # The GPU only waited for its commands.
         ("glDrawArrays 10ms gpu=10ms, glXSwapBuffers 200us", ("calls", "gpu"), "cpu"),
         ("work 2ms, glDrawArrays 1ms gpu=22ms, glXSwapBuffers 20ms asleep=19ms", ("calls", "gpu"), "gpu"),
+        ("work 2ms, glDrawArrays 1ms gpu=15ms, probe 16ms, glXSwapBuffers 1ms", ("calls", "gpu"), "gpu"),
         ("work 2ms, glFinish 20ms asleep=19ms, glXSwapBuffers 1ms", ("calls",), "gpu"),
         ("work 2ms, glDrawArrays 1ms gpu=10ms, glXSwapBuffers 13.67ms asleep=13ms", ("calls", "gpu"), "presentation"),
         ("work 12ms, glXSwapBuffers 4.67ms asleep=4ms", (), "presentation"),
@@ -97,7 +98,7 @@ def test_the_probes_cost_counts_on_the_frames_thread_only(tmp_path):
     options = {"call_cost_ns": 40.0, "call_floor_ns": 10.0, "more_rows": {"totals": other}}
     whole = made.selection(tmp_path, "2 * glEnable 50ns x1000, work 950us", **options)
     share = adjusted.probe_share(whole)
-    assert (share.frame_ns, share.share) == (40_000, 0.04)
+    assert share.calls_ns == 40_000 and "40.0 µs a frame, or 4.0%" in share.explanation
     assert adjusted.probe_ns_by_frame(whole).tolist() == [40_000, 40_000]
     net = {total.name: total for total in adjusted.adjusted_function_totals(whole, without_probe=True)}
     assert (net["glEnable"].total_ns, net["glEnable"].max_ns, net["glClear"].total_ns) == (80_000, 40, 0)

@@ -25,8 +25,10 @@ class LeaveOut(StrEnum):
 
 @dataclass(frozen=True)
 class ProbeShare:
-    frame_ns: int | None  # Its mean cost in a frame, on the thread that ends frames.
-    share: float | None
+    """Its mean cost in a frame, on the thread that ends frames."""
+
+    calls_ns: int | None  # Of timing calls, which can be taken off.
+    injected_ns: int | None  # Of its own GL work, which cannot.
     explanation: str
 
 
@@ -71,18 +73,29 @@ def net_frame_times_ns(selection: Selection) -> Rows:
 
 
 def probe_share(selection: Selection) -> ProbeShare:
-    header, frames = selection.reader.header, selection.frames[is_ordinary(selection.frames)]
+    cost_ns, frames = selection.reader.header.call_cost_ns, selection.frames[is_ordinary(selection.frames)]
+    frame_ns = 0 if selection.is_sliced or not len(frames) else float(frames["duration_ns"].mean())
+
+    def a_frame(time_ns: int) -> str:
+        return f"{units.duration(time_ns)} a frame, or {units.percent(min(time_ns / frame_ns, 1))}"
+
+    calls_ns = injected_ns = None
     if not gathered(selection, "calls", "totals"):
-        return ProbeShare(None, None, "The probe timed no single call.")
-    if header.call_cost_ns is None:
-        return ProbeShare(None, None, "The probe's own cost was not measured.")
-    cost = f"The probe adds {units.duration(header.call_cost_ns)} to a call, as measured on the target"
-    if selection.is_sliced or not frames["duration_ns"].any():
-        return ProbeShare(None, None, f"{cost}.")
-    totals = frame_thread_totals(selection, Spans.covering(frames))
-    probe_ns = int(totals["count"].sum()) * header.call_cost_ns
-    frame_ns, share = round(probe_ns / len(frames)), min(probe_ns / int(frames["duration_ns"].sum()), 1.0)
-    return ProbeShare(frame_ns, share, f"{cost}: {units.duration(frame_ns)} a frame, or {units.percent(share)}.")
+        text = "The probe timed no single call."
+    elif cost_ns is None:
+        text = "The probe's own cost was not measured."
+    else:
+        text = f"The probe adds {units.duration(cost_ns)} to a call, as measured on the target"
+        if frame_ns:
+            calls = int(frame_thread_totals(selection, Spans.covering(frames))["count"].sum())
+            calls_ns = round(calls * cost_ns / len(frames))
+        text += "." if calls_ns is None else f": {a_frame(calls_ns)}."
+    if frame_ns and (injected_ns := round(frames["injected_ns"].clip(min=0).mean())):
+        text += (
+            f" Its GPU timers, stacks and thumbnails took {a_frame(injected_ns)}, with any wait for the GPU that the "
+            "program would otherwise have had later."
+        )
+    return ProbeShare(calls_ns, injected_ns, text)
 
 
 def frame_thread_totals(selection: Selection, spans: Spans) -> Rows:

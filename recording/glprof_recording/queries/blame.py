@@ -1,6 +1,6 @@
 """Decides which cause accounts for a slow frame's extra time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -30,6 +30,10 @@ _FLOOD_NS_PER_CALL = 5000
 MAX_CALLS_READ = 2_000_000
 
 
+# Where time can go: a cause, the probe's own work, or outside GL with no way to tell how.
+Part: TypeAlias = Cause | Literal["probe", "off-cpu", "outside"]
+
+
 @dataclass(frozen=True)
 class Blame:
     cause: Cause
@@ -37,68 +41,93 @@ class Blame:
     function: int | None = None
     function_ns: float = 0
     is_flood: bool = False
-    parts_ns: tuple[tuple[Cause, float], ...] = ()  # Where the extra time went, the most first.
+    preempted_ns: float = 0  # Besides `time_ns`.
+    parts_ns: tuple[tuple[Part, float], ...] = ()  # For `unknown`: where the extra time went, the most first.
+
+
+@dataclass(frozen=True, eq=False)
+class _Account:
+    """The extra time, less preemption. The arrays follow `CallExcess.functions`."""
+
+    parts_ns: dict[Part, float]
+    causes: Rows = field(default_factory=lambda: np.empty(0, str))
+    function_ns: Rows = field(default_factory=lambda: np.empty(0))
+    in_flood: Rows = field(default_factory=lambda: np.empty(0, bool))
 
 
 def blame(excess: Excess) -> Blame:
     preempted_ns = float(np.clip(excess.preempted_ns or 0, 0, excess.total_ns))
-    rest_ns = excess.total_ns - preempted_ns
-    # On a busy machine all work is preempted in proportion. Work that alone would make the frame slow stays the cause.
-    if rest_ns <= excess.total_ns / 4 or (
-        rest_ns <= preempted_ns and not is_slow(excess.usual_ns + rest_ns, excess.usual_ns)
-    ):
-        return Blame("preempted", preempted_ns)
-    found = _among_calls(excess, excess.calls, preempted_ns) if excess.calls else Blame("present", excess.swap_ns)
-    if found.time_ns < rest_ns / 2:
-        return Blame("unknown", excess.total_ns, parts_ns=found.parts_ns)
+    found = _besides_preemption(excess, preempted_ns)
+    running_ns = max(excess.running_ns or 0, 0)
+    # On a machine that is always busy, any extra work brings its share of preemption with it.
+    is_explained = found.cause != "unknown" and preempted_ns - running_ns * excess.contention < excess.total_ns / 2
+    # GL work that alone would make the frame slow is worth naming, however long it was drawn out.
+    gl_work_ns = min(found.time_ns, running_ns) * (found.function is not None)
+    is_worth_naming = gl_work_ns >= excess.total_ns / 10 and is_slow(excess.usual_ns + gl_work_ns, excess.usual_ns)
+    if preempted_ns < excess.total_ns / 2 or is_explained or is_worth_naming:
+        return replace(found, preempted_ns=preempted_ns)
+    return Blame("preempted", preempted_ns)
+
+
+def _besides_preemption(excess: Excess, preempted_ns: float) -> Blame:
+    account = _Account({"present": excess.swap_ns, "probe": excess.injected_ns})
+    if excess.calls:
+        account = _account_for_calls(excess, excess.calls, preempted_ns)
+    part, time_ns = max(account.parts_ns.items(), key=lambda item: item[1])
+    account.parts_ns["preempted"] = preempted_ns
+    parts_ns = sorted(account.parts_ns.items(), key=lambda item: -item[1])
+    unknown = Blame("unknown", excess.total_ns, parts_ns=tuple(parts_ns))
+    if time_ns <= (excess.total_ns - preempted_ns) / 2 or part == "off-cpu" or part == "outside":
+        return unknown
+    if part == "probe":
+        # A timer's flush takes over the wait for the GPU that the swap would have had.
+        return Blame("gpu", gpu_ns) if (gpu_ns := excess.gpu_ns or 0) >= time_ns / 2 else unknown
+    found = Blame(part, time_ns)
+    if excess.calls and part in account.causes:
+        worst = np.where(account.causes == part, account.function_ns, -1).argmax()
+        function, function_ns = int(excess.calls.functions[worst]), float(account.function_ns[worst])
+        found = Blame(part, time_ns, function, function_ns, bool(account.in_flood[worst]))
     gpu_ns = _gpu_evidence_ns(excess, found)
-    if gpu_ns >= found.time_ns / 2:
-        return Blame("gpu", gpu_ns, found.function, found.function_ns)
-    return found
+    return replace(found, cause="gpu", time_ns=gpu_ns) if gpu_ns >= time_ns / 2 else found
 
 
-def _among_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -> Blame:
+def _account_for_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -> _Account:
     kinds = function_kinds(excess.frame.reader)
     causes = np.array([_CAUSE_OF_KIND.get(kinds[function], "gl-calls") for function in calls.functions], str)
-    # The last item is the time outside GL.
-    times_ns = np.append(calls.time_ns, excess.total_ns - calls.time_ns.sum()).clip(min=0)
+    outside_ns = excess.total_ns - calls.time_ns.sum() - excess.injected_ns
+    times_ns = np.r_[calls.time_ns, outside_ns, excess.injected_ns].clip(min=0)
     preempted_in_ns, asleep_outside_ns = _switches_by_place(excess, calls)
-    weights = times_ns if preempted_in_ns is None or not preempted_in_ns.any() else preempted_in_ns
+    weights = times_ns
+    if preempted_in_ns is not None and preempted_in_ns.any():
+        between_calls = times_ns[-2:] / max(times_ns[-2:].sum(), 1)
+        weights = np.r_[preempted_in_ns[:-1], preempted_in_ns[-1] * between_calls]
     times_ns = (times_ns - preempted_ns * weights / max(weights.sum(), 1)).clip(min=0)
-    times_ns, outside_ns = times_ns[:-1], float(times_ns[-1])
+    function_ns, (outside_ns, probe_ns) = times_ns[:-2], times_ns[-2:].tolist()
 
-    parts_ns: dict[Cause, float] = {"preempted": preempted_ns}
-    is_flood = False
+    parts_ns: dict[Part, float] = {"probe": probe_ns}
     if excess.running_ns is not None:
-        asleep_ns = excess.total_ns - excess.running_ns - preempted_ns
-        if asleep_outside_ns is None:
-            asleep_outside_ns = asleep_ns - times_ns[np.isin(causes, ("sync", "present"))].sum()
-        asleep_ns = float(np.clip(min(asleep_ns, asleep_outside_ns), 0, outside_ns))
-        parts_ns["unknown" if excess.preempted_ns is None else "blocked"] = asleep_ns
+        # Waits in GL, and the probe's, are taken to be sleeps. They shrink where the GPU had longer to finish.
+        waits_ns = calls.time_ns[np.isin(causes, ("sync", "present"))].sum() + excess.injected_ns
+        asleep_ns = excess.total_ns - excess.running_ns - preempted_ns - waits_ns
+        asleep_ns = float(np.clip(asleep_ns, 0, min(outside_ns, asleep_outside_ns)))
+        parts_ns["off-cpu" if excess.preempted_ns is None else "blocked"] = asleep_ns
         outside_ns -= asleep_ns
-    extra_calls = calls.extra_calls.clip(min=0)
+
+    extra_calls, in_flood = calls.extra_calls.clip(min=0), np.zeros(len(causes), bool)
     if (extra := extra_calls.sum()) >= max(_FLOOD_CALLS, calls.calls.sum() / 3):
-        is_flood = outside_ns + times_ns[extra_calls >= extra / 100].sum() <= 4 * extra * _FLOOD_NS_PER_CALL
+        in_flood = (extra_calls >= extra / 100) & (function_ns <= extra_calls * _FLOOD_NS_PER_CALL)
         if outside_ns <= extra * _FLOOD_NS_PER_CALL:
-            times_ns, outside_ns = times_ns + outside_ns * extra_calls / extra, 0.0
-    parts_ns["unknown" if excess.running_ns is None else "application"] = outside_ns
-    for cause in np.unique(causes).tolist():
-        parts_ns[cause] = float(times_ns[causes == cause].sum())
-
-    ranked = tuple(sorted(parts_ns.items(), key=lambda part: -part[1]))
-    cause, time_ns = next(part for part in ranked if part[0] != "preempted")
-    if cause not in causes:
-        return Blame(cause, time_ns, parts_ns=ranked)
-    worst = int(np.where(causes == cause, times_ns, -1).argmax())
-    is_flood = bool(is_flood and extra_calls[worst] >= extra / 100)
-    return Blame(cause, time_ns, int(calls.functions[worst]), float(times_ns[worst]), is_flood, ranked)
+            function_ns, outside_ns = function_ns + outside_ns * extra_calls / extra, 0.0
+    parts_ns["outside" if excess.running_ns is None else "application"] = outside_ns
+    parts_ns |= {cause: float(function_ns[causes == cause].sum()) for cause in np.unique(causes).tolist()}
+    return _Account(parts_ns, causes, function_ns, in_flood)
 
 
-def _switches_by_place(excess: Excess, calls: CallExcess) -> tuple[Rows | None, float | None]:
-    """With `sched`: the time preempted in each function and then outside GL, and the time asleep outside GL."""
+def _switches_by_place(excess: Excess, calls: CallExcess) -> tuple[Rows | None, float]:
+    """From `sched`: the time preempted in each function and then between calls, and the most asleep between calls."""
     frame = excess.frame
     if not (has_switches(frame) and gathered(frame, "calls")) or calls.calls.sum() > MAX_CALLS_READ:
-        return None, None
+        return None, np.inf
     single, switches = frame.rows("calls"), frame.rows("off_cpu")
     preempted, asleep = switches[switches["preempted"] > 0], switches[switches["preempted"] == 0]
     by_function_ns = np.bincount(

@@ -44,13 +44,18 @@ class _Shares:
 
     swap: float
     sync: float | None
+    injected: float  # In the probe's own GL work, where a timer's flush waits for the GPU.
     running: float | None
     gpu: float | None
     gpu_beyond_cpu: float
 
     @property
     def waiting(self) -> float:
-        return self.swap + (self.sync or 0)
+        return self.swap + self.waiting_for_gpu
+
+    @property
+    def waiting_for_gpu(self) -> float:
+        return (self.sync or 0) + min(self.injected, self.gpu_beyond_cpu)
 
 
 def held_back_by(selection: Selection, gpu: GpuFrames | None = None) -> Bound:
@@ -81,7 +86,7 @@ def _judge(shares: _Shares, paced_hz: int | None) -> tuple[Verdict, str]:
         if shares.sync is None:
             return "cpu", "Gather calls to rule out waits inside GL."
         return "cpu", ""
-    if (shares.sync or 0) > shares.swap:
+    if shares.waiting_for_gpu > shares.swap:
         return "gpu", ""
     if gpu is None:
         return "unclear", "A swap waits for both the GPU and the display; GPU times would tell which."
@@ -105,7 +110,8 @@ def _measure(selection: Selection, ordinary: Rows, gpu: GpuFrames) -> _Shares:
             min(int(totals["total_ns"][kinds == kind].sum()) / int(watched["duration_ns"].sum()), 1.0)
             for kind in ("present", "sync")
         )
-    return _Shares(swap, sync, share(frames["cpu_ns"]), share(gpu.gpu_ns), share(gpu.beyond_cpu_ns) or 0.0)
+    injected = share(frames["injected_ns"]) or 0.0
+    return _Shares(swap, sync, injected, share(frames["cpu_ns"]), share(gpu.gpu_ns), share(gpu.beyond_cpu_ns) or 0.0)
 
 
 def _paced_hz(durations_ns: Rows) -> int | None:
@@ -117,10 +123,10 @@ def _paced_hz(durations_ns: Rows) -> int | None:
 
 
 def _describe(shares: _Shares) -> str:
-    parts = [f"the frame's thread spent {units.percent(shares.swap)} of the time in swaps"]
-    if shares.sync is not None and shares.sync >= 0.005:
-        parts[0] += f" and {units.percent(shares.sync)} in calls that wait for the GPU"
+    places = {"calls that wait for the GPU": shares.sync or 0, "the probe's timers and other work": shares.injected}
+    text = f"the frame's thread spent {units.percent(shares.swap)} of the time in swaps"
+    text += "".join(f", {units.percent(share)} in {place}" for place, share in places.items() if share >= 0.005)
     if shares.running is not None:
-        parts[0] += f", and was running for {units.percent(min(shares.running, 1))}"
-    parts.append("GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)}")
-    return "; ".join(parts)
+        text += f", and was running for {units.percent(min(shares.running, 1))}"
+    gpu = "GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)}"
+    return f"{text}; {gpu}"

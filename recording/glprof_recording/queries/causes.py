@@ -1,13 +1,13 @@
 """Slow frames, each with its cause and a sentence that one can act on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glprof_protocol import notes, tables, units
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import ends_ns, scan_overlapping
-from glprof_recording.queries.blame import MAX_CALLS_READ, Blame, Cause, blame
+from glprof_recording.queries.blame import MAX_CALLS_READ, Blame, Cause, Part, blame
 from glprof_recording.queries.excess import CallExcess, Excess, measure_excess
 from glprof_recording.queries.functions import function_kinds, function_names
 from glprof_recording.queries.names import Names, caller, describe_place
@@ -35,7 +35,8 @@ _ADVICE_BY_KIND = {
     "window-system": "Outside start-up, avoid making or switching contexts and surfaces.",
 }
 _START_UP = "This first frame includes the program's start-up."
-_PLACES: dict[Cause, str] = {
+_GAPS = np.dtype([("start_ns", "i8"), ("duration_ns", "i8"), ("pair", "i8")])
+_PLACES: dict[Part, str] = {
     "shader-compile": "compiling shaders",
     "upload": "in uploads",
     "sync": "in calls that wait for the GPU",
@@ -44,7 +45,9 @@ _PLACES: dict[Cause, str] = {
     "application": "running outside GL",
     "blocked": "asleep outside GL",
     "preempted": "ready to run but kept off the CPU",
-    "unknown": "outside GL",
+    "probe": "in the probe's own timers, stacks or thumbnails",
+    "off-cpu": "asleep or preempted outside GL",
+    "outside": "outside GL",
 }
 
 
@@ -120,12 +123,26 @@ def _stack(frame: Selection, function: int, names: Names) -> notes.Stack | None:
     return names.stack(int(rows["stack"][rows["duration_ns"].argmax()])) if len(rows) else None
 
 
+def _gaps(frame: Selection) -> Rows:
+    """The time before each of a frame's calls. `pair` holds the function before, or -1, and the function after."""
+    calls = frame.rows("calls")
+    starts_ns, functions = np.r_[frame.frames["start_ns"], ends_ns(calls)][:-1], calls["function"].astype(np.int64)
+    pairs = np.r_[-1, functions][:-1] * tables.MAX_FUNCTIONS + functions
+    return tables.make(_GAPS, len(calls), start_ns=starts_ns, duration_ns=calls["start_ns"] - starts_ns, pair=pairs)
+
+
 class _Teller:
     def __init__(self, excess: Excess, found: Blame, names: Names) -> None:
         self._excess, self._found, self._names, self._frame = excess, found, names, excess.frame
         self._functions = function_names(excess.frame.reader)
 
     def finding(self, stack: notes.Stack | None) -> str:
+        found = self._found
+        if found.cause == "unknown" or found.preempted_ns < self._excess.total_ns / 4:
+            return self._main_part(stack)
+        return f"{self._main_part(stack)}; another {units.duration(found.preempted_ns)} went to waiting for a CPU"
+
+    def _main_part(self, stack: notes.Stack | None) -> str:
         found, calls = self._found, self._excess.calls
         time = units.duration(found.time_ns)
         if found.cause == "unknown":
@@ -157,8 +174,11 @@ class _Teller:
         found, heavy = self._found, self._excess.gpu_frame
         when = "" if heavy.ranges == self._frame.ranges else " in a frame just before"
         text = f"the GPU worked {units.duration(found.time_ns)} longer{when}"
-        if passes := pass_totals(heavy):
-            text += f", where the costliest pass was “{passes[0].name}” ({units.duration(passes[0].gpu_ns)})"
+        usual_ns = {total.name: total.gpu_ns for total in pass_totals(replace(self._excess.usual_frame, thread=None))}
+        grown_ns = {total.name: (total.gpu_ns or 0) - (usual_ns.get(total.name) or 0) for total in pass_totals(heavy)}
+        name, time_ns = max(grown_ns.items(), key=lambda item: item[1], default=("", 0))
+        if time_ns >= found.time_ns / 2:
+            text += f", mostly in pass “{name}”"
         return text if found.function is None else f"{text}, and {self._functions[found.function]} waited for it"
 
     def _unknown(self) -> str:
@@ -175,23 +195,23 @@ class _Teller:
         return listed or "no one part of it stands out"
 
     def _outside_gl(self, calls: CallExcess) -> str:
-        """Where the longest stretch without a GL call was, if it holds most of the time."""
+        """Between which two functions the time grew, if most of it lies between the same two."""
         if not gathered(self._frame, "calls") or calls.calls.sum() > MAX_CALLS_READ:
             return ""
-        single, frame = self._frame.rows("calls"), self._frame.frames
-        if len(single) < calls.calls.sum() or not len(single):
+        gaps, usual_gaps = _gaps(self._frame), _gaps(self._excess.usual_frame)
+        if len(gaps) < max(calls.calls.sum(), 1):
             return ""
-        after_ns, before_ns = np.r_[frame["start_ns"], ends_ns(single)[:-1]], single["start_ns"]
-        longest = int((before_ns - after_ns).argmax())
-        if before_ns[longest] - after_ns[longest] < self._found.time_ns / 2:
+        pairs, indexes = np.unique(np.r_[gaps["pair"], usual_gaps["pair"]], return_inverse=True)
+        grown_ns = np.bincount(indexes, np.r_[gaps["duration_ns"], -usual_gaps["duration_ns"]])
+        if grown_ns.max() < max(self._found.time_ns / 2, 1):
             return ""
-        zone = self._in_zone(self._zone_over(int(after_ns[longest]), int(before_ns[longest])))
-        previous, following = (self._functions[single["function"][at]] for at in (longest - 1, longest))
-        return (
-            f"{zone}, between {previous} and {following}"
-            if longest
-            else f"{zone}, before its first GL call ({following})"
-        )
+        gaps = gaps[gaps["pair"] == pairs[grown_ns.argmax()]]
+        start_ns, duration_ns, pair = gaps[gaps["duration_ns"].argmax()].item()
+        zone = self._in_zone(self._zone_over(start_ns, start_ns + duration_ns))
+        previous, following = divmod(pair, tables.MAX_FUNCTIONS)
+        if previous < 0:
+            return f"{zone}, before its first GL call ({self._functions[following]})"
+        return f"{zone}, between {self._functions[previous]} and {self._functions[following]}"
 
     def _zone_over(self, start_ns: int, end_ns: int) -> int:
         """The innermost zone that covers most of that time."""

@@ -36,11 +36,14 @@ class Excess:
     """Each time is the frame's, less the median of its neighbours'. None is not known."""
 
     frame: Selection  # That frame alone, on the thread that ended it.
+    usual_frame: Selection  # A neighbour of the median length, likewise.
     usual_ns: int
     total_ns: int
     swap_ns: float
+    injected_ns: float  # The probe's own GL work, between the program's calls.
     running_ns: float | None
     preempted_ns: float | None
+    contention: float  # How long the neighbours waited for a CPU, for each unit of time that they ran.
     calls: CallExcess | None
     gpu_ns: float | None  # The greatest in this frame and the few before it.
     gpu_beyond_cpu_ns: float | None
@@ -55,13 +58,18 @@ def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
     gpu = gpu_frames(around.selection)
     recent = range(max(around.at - _GPU_LAG_FRAMES, 0), around.at + 1)
     busiest = max(recent, key=lambda at: gpu.gpu_ns[at])
+    typical = int(np.abs(frames["duration_ns"] - usual_ns).argmin())
+    others = frames[around.neighbours & (frames["cpu_ns"] >= 0)]
     return Excess(
         frame=replace(around.only(around.at), thread=around.thread),
+        usual_frame=replace(around.only(typical), thread=around.thread),
         usual_ns=usual_ns,
         total_ns=int(frames["duration_ns"][around.at]) - usual_ns,
         swap_ns=around.excess(frames["swap_ns"]) or 0.0,
+        injected_ns=around.excess(frames["injected_ns"]) or 0.0,
         running_ns=around.excess(frames["cpu_ns"]),
         preempted_ns=_preempted_ns(around),
+        contention=float(others["queued_ns"].clip(min=0).sum() / max(others["cpu_ns"].sum(), 1)),
         calls=_call_excess(around),
         gpu_ns=around.excess(gpu.gpu_ns, busiest),
         gpu_beyond_cpu_ns=around.excess(gpu.beyond_cpu_ns, busiest),
@@ -91,7 +99,7 @@ def _preempted_ns(around: _Around) -> float | None:
     # A thread that never went to sleep was kept off the CPU, whether by the kernel or by a hypervisor.
     if extra_ns is not None and frames["voluntary_switches"][around.at] == 0:
         return extra_ns
-    measured_ns = [around.excess(frames["queued_ns"])] if "queued_ns" in (frames.dtype.names or ()) else []
+    measured_ns = [around.excess(frames["queued_ns"])]
     if has_switches(around.selection):
         parts = list(scan_overlapping(replace(around.selection, thread=around.thread), "off_cpu"))
         rows = tables.concatenate(parts, tables.OFF_CPU)

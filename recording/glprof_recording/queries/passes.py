@@ -18,7 +18,7 @@ class PassTotal:
     zone: int | None  # Where it is a debug group.
     framebuffer: int | None  # Where it is not.
     # A pass is timed in stretches: a group is cut wherever another begins inside it.
-    cpu_ns: int  # From each stretch's first draw to its end.
+    cpu_ns: int  # From each stretch's first draw to its last.
     gpu_ns: int | None  # Of the stretches that were timed.
     share: float | None  # Of all passes' GPU time.
     untimed: int

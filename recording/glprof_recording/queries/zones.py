@@ -10,7 +10,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured
 from glprof_recording.queries._intervals import scan_overlapping, time_within_ns
 from glprof_recording.queries.functions import FunctionTotal, describe_totals, summed_totals
-from glprof_recording.queries.gpu import gpu_table
+from glprof_recording.queries.gpu import gpu_table, gpu_timer
 from glprof_recording.queries.names import Names
 from glprof_recording.selection import Selection
 from glprof_recording.spans import Spans
@@ -79,6 +79,11 @@ def zone_tree(selection: Selection) -> list[ZoneTotal]:
         )
         children[names.zone_parent(zone)].append(node)
     return sorted(children[0], key=_rank)
+
+
+def zone_caveats(selection: Selection) -> list[str]:
+    is_flushed = gpu_timer(selection).method == "flushed timestamps"
+    return ["Since GPU timers flush here, a zone's CPU time may hold a wait for earlier zones' GPU work."] * is_flushed
 
 
 def walk(zones: list[ZoneTotal]) -> Iterator[ZoneTotal]:

@@ -94,7 +94,7 @@ class FramesTab(Tab[_Answer]):
         if not (bins := frame_histogram(selection)):
             raise Nothing("These frames hold a gap or an experiment, so statistics leave them out.")
         gpu, probe = gpu_frames(selection), adjusted.probe_share(selection)
-        is_net = self.workspace.without_probe_cost and probe.share is not None
+        is_net = self.workspace.without_probe_cost and probe.calls_ns is not None
         return _Answer(
             statistics=frame_statistics(selection, adjusted.net_frame_times_ns(selection) if is_net else None),
             is_net=is_net,

@@ -40,7 +40,7 @@ class PassesTab(Tab[_Answer]):
                     "Share", lambda total: total.share, units.percent, bar=True, colour=lambda _: theme.colours().gpu
                 ),
                 Column("GPU a frame", lambda total: self._a_frame(total.gpu_ns), time),
-                Column("CPU", lambda total: total.cpu_ns, time, "From the pass's first draw to its end"),
+                Column("CPU", lambda total: total.cpu_ns, time, "From the pass's first draw to its last"),
                 Column("CPU a frame", lambda total: self._a_frame(total.cpu_ns), time),
             ],
             sort_by="GPU",

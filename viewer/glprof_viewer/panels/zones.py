@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QWidget
 from glprof_protocol import units
 from glprof_recording.queries.functions import FunctionTotal
 from glprof_recording.queries.series import Subject
-from glprof_recording.queries.zones import ZoneTotal, zone_tree
+from glprof_recording.queries.zones import ZoneTotal, zone_caveats, zone_tree
 from glprof_recording.selection import Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
@@ -50,14 +50,18 @@ class _Row:
     def name(self) -> str:
         zone = self.zone
         marker = " (marker)" if zone and zone.kind == "marker" else ""
-        return self.total.name + marker + (f"  ⚠ {zone.unbalanced:,} unbalanced" if zone and zone.unbalanced else "")
+        return (
+            self.total.name
+            + marker
+            + (f"  ⚠ {zone.unbalanced:,} unbalanced, closed for the program" if zone and zone.unbalanced else "")
+        )
 
     @property
     def colour(self) -> QColor:
         return theme.of_name(self.total.name) if isinstance(self.total, ZoneTotal) else theme.of_kind(self.total.kind)
 
 
-class ZonesTab(Tab[list[_Row]]):
+class ZonesTab(Tab[tuple[list[_Row], list[str]]]):
     title = "Zones"
     order = 50
     needs = ("calls", "totals")
@@ -83,20 +87,22 @@ class ZonesTab(Tab[list[_Row]]):
         )
         self.table.chosen.connect(lambda row: self.workspace.show_in_graph(row.subject if row else None))
         self.table.opened.connect(lambda row: self.workspace.show_subject_in_timeline(row.subject))
-        note = "A zone's own time includes the GL calls listed under it. An unbalanced zone was closed for the program."
-        return widgets.holding(widgets.column(self.table, footnote(note)))
+        self.note = footnote()
+        return widgets.holding(widgets.column(self.table, self.note))
 
-    def ask(self, selection: Selection) -> list[_Row]:
+    def ask(self, selection: Selection) -> tuple[list[_Row], list[str]]:
         if not (zones := zone_tree(selection)):
             raise Nothing(
                 "There are no zones in these frames. They come from glPushDebugGroup, or from glprof.zone in Python "
                 "and glprof.h in C and C++."
             )
         whole_ns = sum(zone.total_ns for zone in zones)
-        return [_Row(zone, 0, whole_ns) for zone in zones]
+        return [_Row(zone, 0, whole_ns) for zone in zones], zone_caveats(selection)
 
-    def present(self, answer: list[_Row]) -> None:
-        self.table.set_rows(answer)
+    def present(self, answer: tuple[list[_Row], list[str]]) -> None:
+        rows, caveats = answer
+        self.table.set_rows(rows)
+        self.note.setText(" ".join(["A zone's own time includes the GL calls listed under it.", *caveats]))
 
     def forget(self) -> None:
         self.table.choose(None)
