@@ -139,7 +139,7 @@ def test_csv_holds_only_numbers_and_leaves_the_unmeasured_empty(rich, tmp_path):
 
 
 def test_an_export_can_go_to_a_pipe(rich):
-    text = support.glprof("export", rich, "--format", "CSV", "--frames", "5", "-o", "/dev/stdout").stdout
+    text = support.glprof("export", rich, "--format", "CSV", "--frames", "5", "-o", "-").stdout
     assert [line.split(",")[0] for line in text.splitlines()] == ["frame", "5"]
 
 

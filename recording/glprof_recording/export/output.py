@@ -1,6 +1,7 @@
 """Opens an output so that a failed export leaves whatever was there before."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,8 +13,12 @@ from glprof_recording import schema
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole. A pipe or a device is written directly."""
+    """A file that takes the place of `path` once it is whole. A pipe, a device or "-" is written directly."""
     try:
+        if str(path) in ("-", "/dev/stdout"):
+            yield sys.stdout.buffer
+            sys.stdout.flush()
+            return
         if path.exists() and not path.is_file():
             with path.open("wb") as file:
                 yield file

@@ -101,7 +101,7 @@ def _method(report: Report) -> list[tuple[str, str]]:
     calls, overhead = "Not gathered.", report.probe.explanation
     if gathered(selection, "calls", "totals"):
         calls = (
-            "A library preloaded into the program read the clock before and after each call. A driver that queues "
+            "A library inside the program read the clock before and after each call. A driver that queues "
             "work charges it to the call that waits for it, often the swap."
         )
         if header.call_floor_ns is not None:

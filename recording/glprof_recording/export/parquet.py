@@ -28,7 +28,7 @@ _FRAMES_A_GROUP = 1 << 17
 
 
 def write_parquet(selection: Selection, folder: Path, progress: Progress) -> None:
-    if folder.exists() and not folder.is_dir():
+    if str(folder) == "-" or (folder.exists() and not folder.is_dir()):
         raise GlprofError(f"{folder} is a file, and the Parquet export is a folder. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
     # Neither file takes its place until both are written.
