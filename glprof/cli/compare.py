@@ -1,5 +1,7 @@
 import json
 import math
+import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +42,8 @@ def compare(
     wants_json: _choosing.Json = False,
 ) -> None:
     """Say whether frames got slower, and which functions, zones and programs explain it."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Or `| head` would end it with the status of a regression.
     limit_percent = None if fail_above is None else _parse_percent(fail_above)
     scope = {"process": process, "surface": surface, "thread": thread}
     old, new = _choose(before, before_frames, scope), _choose(after, after_frames, scope)

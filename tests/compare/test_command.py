@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 
 import pytest
 
@@ -65,6 +67,12 @@ def test_the_verdict_and_the_status_agree(stepped, frames, gate, status, start):
 )
 def test_what_cannot_be_judged_is_an_error_and_no_pass(stepped, options, message):
     assert message in support.glprof("compare", stepped, stepped, *options, status=2).stderr
+
+
+def test_a_closed_pipe_is_not_taken_for_a_regression(stepped, spawn):
+    process = spawn([*support.GLPROF, "compare", stepped, stepped, "--fail-above", 5], stdout=subprocess.PIPE)
+    process.stdout.close()
+    assert process.wait() == -signal.SIGPIPE
 
 
 def test_a_recording_without_frames_is_named(stepped, tmp_path):

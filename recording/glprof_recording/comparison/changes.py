@@ -36,7 +36,7 @@ class Change:
     path: tuple[str, ...]  # One name, unless it is a zone within others.
     before: Cost
     after: Cost
-    edited: bool = False  # A program that was matched by its label, as its source differs.
+    remark: str = ""  # Goes before the reason.
 
     @property
     def name(self) -> str:
@@ -65,7 +65,7 @@ class Change:
 
     def reason(self, verb: str = "called", noun: str = "call") -> str:
         if not (self.before.count and self.after.count):
-            return "new" if self.after.count else "gone" if self.before.count else ""
+            return "new" if self.after.count else "gone" if self.before.count else self.remark
         count_ns, each_ns = self.from_count_ns or 0, self.from_each_ns or 0
         parts = {
             f"{verb} {'more' if count_ns > 0 else 'less'} often": abs(count_ns),
@@ -73,7 +73,7 @@ class Change:
         }
         least_ns = max(_LEAST_REASON_SHARE * sum(parts.values()), 0.5)
         named = sorted((words for words in parts if parts[words] >= least_ns), key=lambda words: -parts[words])
-        return ", ".join(["source edited"] * self.edited + named)
+        return ", ".join(filter(None, [self.remark, *named]))
 
 
 def function_changes(before: Selection, after: Selection) -> list[Change]:
@@ -111,7 +111,7 @@ def program_changes(before: Selection, after: Selection) -> list[Change]:
         old_name = old_totals[old_key].name if old_key in old else total.name
         name = total.name if old_name == total.name else f"{total.name}, was {old_name}"
         has_sources = key in edited and isinstance(key, bytes) and isinstance(old_key, bytes)
-        changes.append(Change((name,), old.pop(old_key, Cost()), new[key], edited=has_sources))
+        changes.append(Change((name,), old.pop(old_key, Cost()), new[key], "source edited" if has_sources else ""))
     return _ranked(changes + [Change((old_totals[key].name,), cost, Cost()) for key, cost in old.items()])
 
 

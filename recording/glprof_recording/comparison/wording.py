@@ -35,7 +35,7 @@ def with_outside_gl(comparison: Comparison) -> list[Change]:
     old, new = comparison.before, comparison.after
     between = [Change((OUTSIDE_GL,), Cost(0, old.outside_gl_ns), Cost(0, new.outside_gl_ns))]
     if old.probe_ns or new.probe_ns:
-        between.append(Change((PROBE,), Cost(0, old.probe_ns), Cost(0, new.probe_ns)))
+        between.append(Change((PROBE,), Cost(0, old.probe_ns), Cost(0, new.probe_ns), "may wait for the GPU"))
     return sorted([*comparison.functions, *between], key=lambda change: -abs(change.change_ns or 0))
 
 

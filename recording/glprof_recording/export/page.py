@@ -105,10 +105,8 @@ def _method(report: Report) -> list[tuple[str, str]]:
             "work charges it to the call that waits for it, often the swap."
         )
         if header.call_floor_ns is not None:
-            overhead += f" About {units.duration(header.call_floor_ns)} of it lies inside each call's time."
-        overhead += " The times include it, unless a warning at the top says that it was taken off."
-    if gathered(selection, "gpu", "draws"):
-        overhead += " The cost of the GPU's timer queries is not in that figure."
+            overhead += f" About {units.duration(header.call_floor_ns)} lies inside each call's own time."
+        overhead += " The times include all this, unless a warning at the top says otherwise."
     return [
         ("Clock", header.clock),
         ("Frame time", "From the end of one frame to the end of the next. Each percentile is that of a real frame."),
