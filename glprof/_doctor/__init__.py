@@ -1,0 +1,1 @@
+"""What `glprof doctor` checks, and the scene that it records."""

@@ -1,0 +1,41 @@
+import textwrap
+from collections.abc import Iterator
+
+from glprof._doctor.finding import Finding
+from glprof.cli import _terminal
+from glprof.cli._serving import DEFAULT_LISTEN, Listen
+from glprof_protocol.address import Address
+from glprof_protocol.errors import GlprofError
+
+_COLOURS = {"ok": "green", "limited": "yellow", "failed": "bold red"}
+_STATE_WIDTH, _SUBJECT_WIDTH = 9, 12
+
+
+def doctor(listen: Listen = DEFAULT_LISTEN) -> None:
+    """Record a small scene, and say what works on this host and how to mend the rest."""
+    console, failed = _terminal.open_console(), []
+    indent = _STATE_WIDTH + _SUBJECT_WIDTH
+    for finding in _findings(Address.parse(listen)):
+        lines = textwrap.wrap(
+            _terminal.printable(finding.text), max(console.width - indent, 30), break_on_hyphens=False
+        )
+        console.print(finding.state.ljust(_STATE_WIDTH), style=_COLOURS[finding.state], end="")
+        console.print(finding.subject.ljust(_SUBJECT_WIDTH) + ("\n" + " " * indent).join(lines), soft_wrap=True)
+        failed += [finding.subject] if finding.state == "failed" else []
+    if failed:
+        raise GlprofError(f"To mend, as said above: {', '.join(failed)}.")
+
+
+def _findings(address: Address) -> Iterator[Finding]:
+    # Loaded here, since a workstation that only views may have no probe.
+    from glprof_agent import probe
+
+    probe.library_path()
+    from glprof._doctor import host, trial
+
+    yield from trial.check_recording()
+    yield host.check_switches()
+    yield host.check_attach()
+    yield host.check_key()
+    yield host.check_port(address)
+    yield host.check_viewer()
