@@ -53,10 +53,11 @@ def build_report(
     net_ns = adjusted.net_frame_times_ns(selection) if without_probe else None
     gpu, timer, slow = gpu_frames(selection), gpu_timer(selection), find_slow_frames(selection)
     slow_frames = explain_slow_frames(selection, slow)
+    is_plain = timer.method == "timestamps" and selection.reader.header.request.gpu_flush != "never"
     remarks = [
         (without_probe, "The probe's own cost is taken off the frame statistics and the function times."),
         (leave_out, f"The function table leaves out the calls that were {str(leave_out).replace('-', ' ')}."),
-        (gathered(selection, "gpu", "draws") and timer.method != "timestamps", timer.explanation),
+        (gathered(selection, "gpu", "draws") and not is_plain, timer.explanation),
         (
             len(slow_frames) < len(slow.numbers),
             f"Only the {len(slow_frames)} longest of {len(slow.numbers):,} slow frames are explained. "

@@ -93,6 +93,12 @@ def test_gpu_work_is_blamed_in_the_later_frame_that_waits_for_it(tmp_path):
     ) and "28.0 ms longer in a frame just before, mostly in pass “bloom”" in slow.finding
 
 
+def test_gpu_work_that_was_waited_for_is_not_blamed_again(tmp_path):
+    line = "work 3ms, glDrawArrays 100us x10 gpu={}, glXSwapBuffers 30ms asleep=29ms\n".format
+    whole = made.selection(tmp_path, f"20 * {USUAL}\n{line('3ms')}{line('200us')}20 * {USUAL}")
+    assert [(slow.frame, slow.cause) for slow in explain_slow_frames(whole)] == [(20, "gpu"), (21, "present")]
+
+
 def test_a_habitual_wait_blames_the_gpu_and_a_new_one_itself(tmp_path):
     odd = "work 3ms, glDrawArrays 100us x10 gpu=3ms, glFinish 30ms asleep=29ms, glXSwapBuffers 1ms"
     assert explained(tmp_path, odd).cause == "sync"

@@ -30,15 +30,19 @@ def test_a_frame_with_a_lost_timing_has_no_gpu_time(tmp_path):
 
 
 def test_the_timer_says_how_it_measured_or_why_not(tmp_path):
-    def report_with(method, reason):
+    def report_with(method, reason, **header):
         timer = notes.Timer(**OWN, id=made.CONTEXT, method=method, reason=reason, resolution_ns=1000)
-        return as_json(build_report(made.selection(tmp_path, "glClear 1ms", more_notes=[timer])))
+        return as_json(build_report(made.selection(tmp_path, "glClear 1ms", more_notes=[timer], **header)))
 
     flushed, none = report_with("flushed timestamps", "It tiles."), report_with("none", "It has no timer queries.")
     assert flushed["gpu_timer"] == {"method": "flushed timestamps", "resolution_ns": 1000}
     assert "slows the program. It tiles. The timer resolves 1.00 µs." in flushed["warnings"][0]
     assert none["frames"]["gpu_mean_ns"] is None
     assert none["warnings"] == ["There is no GPU time. It has no timer queries."]
+    overruled = report_with(
+        "timestamps", "They are too short.", request=notes.Request(gather=("gpu",), gpu_flush="never")
+    )
+    assert "They are too short." in overruled["warnings"][0] and not report_with("timestamps", "")["warnings"]
     assert "gather gpu" in gpu_timer(made.selection(tmp_path, "glClear 1ms", gather=("calls",))).explanation
 
 
@@ -99,6 +103,20 @@ def test_counters(tmp_path):
         "buffer_bytes": [0, 0, 0],
     }
     assert {summary.mean for summary in counter_summaries(made.selection(tmp_path, text, gather=()))} == {None}
+
+
+def test_vertices_without_any_counter_row(tmp_path):
+    series = frame_counters(
+        made.selection(tmp_path, "glBegin 1us, glVertex3f 1us x3, glEnd 1us\nglCallList 1ms")
+    ).series
+    assert series["vertices"][0] == 3 and np.isnan(series["vertices"][1])
+
+
+def test_programs_with_one_name_are_told_apart(tmp_path):
+    twins = [notes.Program(**OWN, id=id_, kind="program", name=3) for id_ in (1, 2)]
+    text = "glDrawArrays 1ms gpu=2ms program=1, glDrawArrays 1ms gpu=1ms program=2"
+    found = program_totals(made.selection(tmp_path, text, gather=("draws",), more_notes=twins))
+    assert [total.name for total in found] == ["program 3", "program 3 #2"]
 
 
 def test_counters_of_a_long_range_are_averaged_and_say_so(tmp_path):

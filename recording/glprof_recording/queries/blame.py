@@ -58,13 +58,12 @@ class _Account:
 def blame(excess: Excess) -> Blame:
     preempted_ns = float(np.clip(excess.preempted_ns or 0, 0, excess.total_ns))
     found = _besides_preemption(excess, preempted_ns)
-    running_ns = max(excess.running_ns or 0, 0)
+    work_ns = 0 if found.cause == "unknown" else float(np.clip(excess.running_ns or 0, 0, found.time_ns))
     # On a machine that is always busy, any extra work brings its share of preemption with it.
-    is_explained = found.cause != "unknown" and preempted_ns - running_ns * excess.contention < excess.total_ns / 2
+    is_explained = work_ns * (1 + excess.contention) > excess.total_ns / 2
     # GL work that alone would make the frame slow is worth naming, however long it was drawn out.
-    gl_work_ns = min(found.time_ns, running_ns) * (found.function is not None)
-    is_worth_naming = gl_work_ns >= excess.total_ns / 10 and is_slow(excess.usual_ns + gl_work_ns, excess.usual_ns)
-    if preempted_ns < excess.total_ns / 2 or is_explained or is_worth_naming:
+    is_notable = work_ns >= excess.total_ns / 10 and is_slow(excess.usual_ns + work_ns, excess.usual_ns)
+    if preempted_ns < excess.total_ns / 2 or is_explained or (is_notable and found.function is not None):
         return replace(found, preempted_ns=preempted_ns)
     return Blame("preempted", preempted_ns)
 
@@ -141,8 +140,9 @@ def _switches_by_place(excess: Excess, calls: CallExcess) -> tuple[Rows | None, 
 
 def _gpu_evidence_ns(excess: Excess, found: Blame) -> float:
     """How much of a wait is explained by more work on the GPU."""
-    if found.cause == "gl-calls" and not found.is_flood:
-        return excess.gpu_beyond_cpu_ns or 0
+    if found.cause == "gl-calls" and found.function is not None and not found.is_flood:
+        is_draw = function_kinds(excess.frame.reader)[found.function] == "draw"
+        return (excess.gpu_beyond_cpu_ns or 0) if is_draw else 0
     if found.cause == "sync" and excess.calls:
         # A wait that every frame makes grew because of the GPU. One that only this frame makes is itself the fault.
         is_habit = excess.calls.extra_calls[excess.calls.functions == found.function].sum() <= 0

@@ -46,6 +46,7 @@ class _Shares:
     sync: float | None
     injected: float  # In the probe's own GL work, where a timer's flush waits for the GPU.
     running: float | None
+    queued: float  # Waiting for a CPU.
     gpu: float | None
     gpu_beyond_cpu: float
 
@@ -78,6 +79,10 @@ def _judge(shares: _Shares, paced_hz: int | None) -> tuple[Verdict, str]:
     # Timestamps around a pass also count the time in which the GPU waits for a slow CPU.
     if gpu is not None and gpu >= _SATURATED and max(shares.waiting, shares.gpu_beyond_cpu) >= _LITTLE:
         return "gpu", ""
+    if shares.injected - shares.gpu_beyond_cpu >= _LITTLE:
+        return "unclear", "The probe's own work changes these frames too much. Gather less: draws costs most."
+    if shares.queued >= 0.5:
+        return "unclear", "The machine was too busy to tell."
     if paced_hz and shares.swap >= _LITTLE / 2:
         return "presentation", f"Frames come at a steady {paced_hz} a second, as under vsync."
     if busy >= 0.5:
@@ -110,8 +115,10 @@ def _measure(selection: Selection, ordinary: Rows, gpu: GpuFrames) -> _Shares:
             min(int(totals["total_ns"][kinds == kind].sum()) / int(watched["duration_ns"].sum()), 1.0)
             for kind in ("present", "sync")
         )
-    injected = share(frames["injected_ns"]) or 0.0
-    return _Shares(swap, sync, injected, share(frames["cpu_ns"]), share(gpu.gpu_ns), share(gpu.beyond_cpu_ns) or 0.0)
+    injected, queued = share(frames["injected_ns"]) or 0.0, share(frames["queued_ns"]) or 0.0
+    return _Shares(
+        swap, sync, injected, share(frames["cpu_ns"]), queued, share(gpu.gpu_ns), share(gpu.beyond_cpu_ns) or 0.0
+    )
 
 
 def _paced_hz(durations_ns: Rows) -> int | None:
@@ -123,10 +130,15 @@ def _paced_hz(durations_ns: Rows) -> int | None:
 
 
 def _describe(shares: _Shares) -> str:
-    places = {"calls that wait for the GPU": shares.sync or 0, "the probe's timers and other work": shares.injected}
+    probe = (
+        "the probe's timers as they waited for the GPU" if shares.gpu_beyond_cpu > shares.injected / 2 else "the probe"
+    )
+    places = {"calls that wait for the GPU": shares.sync or 0, probe: shares.injected}
     text = f"the frame's thread spent {units.percent(shares.swap)} of the time in swaps"
     text += "".join(f", {units.percent(share)} in {place}" for place, share in places.items() if share >= 0.005)
     if shares.running is not None:
         text += f", and was running for {units.percent(min(shares.running, 1))}"
+    if shares.queued >= 0.1:
+        text += f" and waiting for a CPU for {units.percent(min(shares.queued, 1))}"
     gpu = "GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)}"
     return f"{text}; {gpu}"

@@ -177,7 +177,7 @@ class _Teller:
         usual_ns = {total.name: total.gpu_ns for total in pass_totals(replace(self._excess.usual_frame, thread=None))}
         grown_ns = {total.name: (total.gpu_ns or 0) - (usual_ns.get(total.name) or 0) for total in pass_totals(heavy)}
         name, time_ns = max(grown_ns.items(), key=lambda item: item[1], default=("", 0))
-        if time_ns >= found.time_ns / 2:
+        if time_ns >= found.time_ns / 2 and len(grown_ns | usual_ns) > 1:
             text += f", mostly in pass “{name}”"
         return text if found.function is None else f"{text}, and {self._functions[found.function]} waited for it"
 

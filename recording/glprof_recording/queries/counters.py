@@ -61,6 +61,8 @@ def frame_counters(selection: Selection, max_chunks: int = 2000) -> FrameCounter
     counted, averaged_frames = _from_totals(selection, max_chunks)
     series = _from_counters(selection)
     series["vertices"] += counted.pop("vertices")
+    # The vertices of display lists and indirect draws are not seen.
+    series["vertices"][(series["vertices"] == 0) & (counted["draws"] > 0)] = np.nan
     series |= counted
     return FrameCounters({key: series[key] for key in COUNTERS}, averaged_frames)
 
@@ -103,7 +105,9 @@ def _from_totals(selection: Selection, max_chunks: int) -> tuple[dict[str, Rows]
 def _from_counters(selection: Selection) -> dict[str, Rows]:
     finder = FrameFinder(selection.frames)
     sums = {key: finder.zeros() for key in _ADDED} | {key: finder.zeros() + NOT_MEASURED for key in _HELD}
-    held_at_ns, seen = finder.zeros() + np.iinfo(np.int64).min, set()
+    held_at_ns = finder.zeros() + np.iinfo(np.int64).min
+    # A frame in which nothing was counted has no row.
+    seen = {key for key in _ADDED if gathered(selection, COUNTERS[key].gather)}
     for everyones in selection.reader.scan("counters", selection.process, selection.spans):
         rows = selection.narrowed(everyones)
         positions = finder.positions(rows["start_ns"])

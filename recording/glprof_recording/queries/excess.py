@@ -57,7 +57,14 @@ def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
     around = _Around(replace(selection, all_frames=frames, ranges=whole, thread=None, context=None), number - first)
     gpu = gpu_frames(around.selection)
     recent = range(max(around.at - _GPU_LAG_FRAMES, 0), around.at + 1)
-    busiest = max(recent, key=lambda at: gpu.gpu_ns[at])
+
+    def still_owed_ns(gpu_ns: Rows, at: int) -> float | None:
+        """A frame's extra GPU time, less what the frames since may have waited for."""
+        extra_ns = around.excess(gpu_ns, at)
+        waited_ns = int((frames["duration_ns"][at : around.at] - usual_ns).clip(min=0).sum())
+        return None if extra_ns is None else extra_ns - waited_ns
+
+    busiest = max(reversed(recent), key=lambda at: max(still_owed_ns(gpu.gpu_ns, at) or 0, 0))
     typical = int(np.abs(frames["duration_ns"] - usual_ns).argmin())
     others = frames[around.neighbours & (frames["cpu_ns"] >= 0)]
     return Excess(
@@ -71,8 +78,8 @@ def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
         preempted_ns=_preempted_ns(around),
         contention=float(others["queued_ns"].clip(min=0).sum() / max(others["cpu_ns"].sum(), 1)),
         calls=_call_excess(around),
-        gpu_ns=around.excess(gpu.gpu_ns, busiest),
-        gpu_beyond_cpu_ns=around.excess(gpu.beyond_cpu_ns, busiest),
+        gpu_ns=still_owed_ns(gpu.gpu_ns, busiest),
+        gpu_beyond_cpu_ns=still_owed_ns(gpu.beyond_cpu_ns, busiest),
         gpu_frame=around.only(busiest),
     )
 

@@ -1,5 +1,8 @@
 """What the numbers in a table stand for: zones, labelled objects, places in the source."""
 
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -45,7 +48,8 @@ class Names:
             return "unknown program" if program else "clears, blits and copies"
         if note.kind == "fixed-function":
             return "fixed function"
-        return f"{note.kind} {note.name} ({note.label})" if note.label else f"{note.kind} {note.name}"
+        turn = f" #{self._turns[program]}" if self._turns[program] > 1 else ""
+        return f"{note.kind} {note.name}{turn}" + (f" ({note.label})" if note.label else "")
 
     def stack(self, stack: int) -> notes.Stack | None:
         return self._reader.note(notes.Stack, self._process, stack) if stack >= 0 else None
@@ -57,6 +61,12 @@ class Names:
     @cached_property
     def programs(self) -> dict[int, notes.Program]:
         return {note.id: note for note in self._reader.notes(notes.Program, self._process)}
+
+    @cached_property
+    def _turns(self) -> dict[int, int]:
+        """Counts the programs that had one GL name: it was linked again, reused, or belongs to another context."""
+        counters: dict[tuple[str, int], Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        return {id_: next(counters[note.kind, note.name]) for id_, note in sorted(self.programs.items())}
 
     @cached_property
     def _labels(self) -> dict[tuple[str, int, int], str]:

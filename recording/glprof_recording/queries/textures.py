@@ -27,9 +27,13 @@ class Texture:
     name: int
     share_group: int
     label: str
-    shape: str  # Such as "512 × 512".
+    sides: tuple[int, int, int]
     format: str
     size_bytes: int  # An estimate: drivers pad and compress.
+
+    @property
+    def shape(self) -> str:
+        return shape(*self.sides)
 
     @property
     def title(self) -> str:
@@ -46,8 +50,8 @@ def largest_textures(selection: Selection, count: int = 1000) -> list[Texture]:
         held = _largest(_one_each(held, rows, greatest="size_bytes"), count)
     names = Names(selection)
     return [
-        Texture(name, group, names.label("texture", group, name), shape(*sides), _format(format_), size_bytes)
-        for _, group, name, *sides, format_, size_bytes in _largest(held, count).tolist()
+        Texture(name, group, names.label("texture", group, name), (width, height, depth), _format(format_), size_bytes)
+        for _, group, name, width, height, depth, format_, size_bytes in _largest(held, count).tolist()
     ]
 
 

@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.textures import Texture, largest_textures
+from glprof_recording.queries.textures import Texture, largest_textures, shape
 from glprof_recording.selection import Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Nothing, Tab
@@ -24,7 +24,7 @@ class TexturesTab(Tab[list[Texture]]):
         self.table: Table[Texture] = Table(
             [
                 Column("Texture", lambda texture: texture.title),
-                Column("Size", lambda texture: texture.shape),
+                Column("Size", lambda texture: texture.sides, lambda sides: shape(*sides)),
                 Column("Format", lambda texture: texture.format),
                 Column("Memory", lambda texture: texture.size_bytes, units.size, "An estimate"),
                 Column("Share", self._share, units.percent, "Of the textures listed", bar=True),
