@@ -18,7 +18,7 @@ SPIKE_FRAME = 617_283
 RECORDINGS = {
     "10 M calls": (2_000, 5_000, 5_000_000),
     "100 M calls": (20_000, 5_000, 5_000_000),
-    "1 M frames": (1_000_000, 10, 0, SPIKE_FRAME),
+    "1 M frames": (1_000_000, 10, 250_000, SPIKE_FRAME),
 }
 FIGURES = {
     "open_s": ("File to drawn graph, beyond an empty window (s)", 1),
@@ -119,7 +119,8 @@ class Viewer:
         near = [picture.pixelColor(point.x() + aside_px, point.y()) for aside_px in range(-3, 4)]
         self.driving.click(self.graph, point)
         is_hit = self.graph.ranges == ((SPIKE_FRAME, SPIKE_FRAME),)
-        return f"{'visible' if colours().bad in near else 'NOT VISIBLE'}, and a click {'selects it' if is_hit else 'MISSES'}"
+        seen = "visible" if colours().bad in near else "NOT VISIBLE"
+        return f"{seen}, and a click {'selects it' if is_hit else 'MISSES'}"
 
     def selections_ms(self):
         """Half of any length alike, and half of any order of magnitude alike."""

@@ -25,7 +25,9 @@ def view(
 
     if path:
         raise typer.Exit(run(lambda window: window.source.open(path)))
-    raise typer.Exit(run(lambda window: address and window.connect_page.connect_to(str(address))))
+    if address:
+        raise typer.Exit(run(lambda window: window.connect_page.connect_to(str(address))))
+    raise typer.Exit(run(lambda window: None))
 
 
 def _is_file(target: str) -> bool:

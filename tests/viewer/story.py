@@ -60,9 +60,9 @@ def choose_file(window, path):
     if popup := QApplication.activePopupWidget():
         popup.hide()  # The list of completions.
     press(dialog, "Return")
+    settle(window)
     if window.isVisible():
         driving.activate(window)
-    settle(window)
 
 
 def counts_shown(window):
