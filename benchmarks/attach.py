@@ -29,7 +29,7 @@ def main():
 def real_programs(path):
     print("Calls a frame, and the time from starting `record --pid` to its end, 12 frames later (target: 3 s)")
     for name, command in test_real.PROGRAMS.items():
-        under_run, attached, taken_s = test_real.compare_with_run(subprocess.Popen, path, command)
+        under_run, attached, taken_s = test_real.compare_with_run(subprocess.Popen, path, command, "calls,gpu")
         verdict = "the same" if attached == under_run else "DIFFERENT"
         print(f"  {name:12}{under_run.total():6} under run{attached.total():6} attached, {verdict}{taken_s:6.2f} s")
 
@@ -86,7 +86,7 @@ def _try(path, program):
     """The seconds that a recording took, or None if it failed or the program was harmed."""
     started_s = time.monotonic()
     try:
-        record(path, program.pid)
+        record(path, program.pid, gather="calls,gpu")
         taken_s = time.monotonic() - started_s
         assert [frame["glDepthMask"] for frame in frame_counts(path)] == [2] * 3, "Calls are missing."
         assert program.is_unharmed(), "The program stands still."

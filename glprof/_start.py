@@ -1,7 +1,8 @@
 import threading
 
+from glprof._program import find_probe
 from glprof.cli._serving import DEFAULT_LISTEN, announce, say
-from glprof_agent import inside
+from glprof_agent import inside, probe
 from glprof_protocol import keys
 from glprof_protocol.address import Address
 
@@ -23,5 +24,6 @@ def start(listen: str = DEFAULT_LISTEN) -> str | None:
             return None
         if _listening is None:
             _listening = inside.serve(address, keys.own_key())
+            find_probe(probe.library())
             announce(_listening)
         return str(_listening)

@@ -45,7 +45,7 @@ def is_preloaded() -> bool:
 def serve(address: Address, key: Key) -> Address:
     """Until the program exits. Returns where it listens."""
     target = OwnProcess()
-    agent = Agent(target, address, key)
+    agent = Agent(target, address, key, in_program=True)
     try:
         agent.step()
     except BaseException:

@@ -7,7 +7,7 @@ import select
 import subprocess
 from collections import Counter
 
-from glprof._recording import open as open_recording
+import glprof
 from glprof_agent import processes
 from tests import support
 
@@ -42,23 +42,22 @@ def allow_attaching():
     ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(-1), 0, 0, 0)
 
 
-def record(path, pid, *options, frames=3, **run_options):
-    return support.glprof(
-        "record", "-o", path, "--force", "--pid", pid, "--max-frames", frames, *options, **run_options
-    )
+def record(path, pid, *options, frames=3, gather="calls", **run_options):
+    options = ("--pid", pid, "--max-frames", frames, "--gather", gather, *options)
+    return support.glprof("record", "-o", path, "--force", *options, **run_options)
 
 
 def frame_counts(path):
     """For each frame, how often each function was called."""
-    with open_recording(path) as recording:
+    with glprof.open(path) as recording:
         found = (recording.functions(frames=frame) for frame in range(len(recording.frames)))
         return [Counter(dict(zip(rows["name"].tolist(), rows["count"].tolist(), strict=True))) for rows in found]
 
 
-def frame_counts_under_run(path, command, *options, frames=4, **run_options):
+def frame_counts_under_run(path, command, frames=4):
     unread, unwritten = os.pipe()  # An input that never ends.
     try:
-        support.record(path, command, "--max-frames", frames, *options, stdin=unread, **run_options)
+        support.record(path, command, "--max-frames", frames, "--gather", "calls", stdin=unread)
     finally:
         os.close(unread)
         os.close(unwritten)

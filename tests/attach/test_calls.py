@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from glprof._recording import open as open_recording
+import glprof
 from tests import support
 from tests.attach.running import frame_counts, frame_counts_under_run, record
 
@@ -23,7 +23,7 @@ def path(tmp_path):
 
 
 def warnings(path):
-    with open_recording(path) as recording:
+    with glprof.open(path) as recording:
         return " ".join(recording.warnings)
 
 
@@ -56,7 +56,8 @@ def test_a_library_that_is_loaded_later_is_caught(held, path):
 
 def test_a_program_that_never_swaps(held, path):
     assert "has swapped no frame" in record(path, held("finish").pid, "--frame-end", "glFinish").stderr
-    assert frame_counts(path)[1:] == [GL_CALLS | {"glFinish": 1}] * 2
+    assert frame_counts(path) == [GL_CALLS | {"glFinish": 1}] * 3
+    assert support.report(path)["target"]["gl_renderer"]
 
 
 def test_busy_threads_neither_hang_nor_crash(held, path):

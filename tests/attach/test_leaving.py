@@ -17,7 +17,7 @@ def test_attach_serves_until_ctrl_c_and_again_after_a_kill(held, spawn, tmp_path
     program, path = held(), tmp_path / "served.glprof"
     agent, address = attach(spawn, program.pid)
     assert "has a glprof agent already" in record(path, program.pid, status=2).stderr
-    support.glprof("record", "-o", path, "--connect", address, "--max-frames", 3)
+    support.glprof("record", "-o", path, "--connect", address, "--max-frames", 3, "--gather", "calls")
     assert frame_counts(path) == [EGL_FRAME] * 3
     agent.send_signal(signal.SIGINT)
     assert "which runs on" in agent.communicate()[1] and agent.returncode == 0
@@ -35,7 +35,7 @@ def test_attach_serves_until_ctrl_c_and_again_after_a_kill(held, spawn, tmp_path
 def test_a_program_that_run_started_and_whose_agent_has_gone(build, spawn, tmp_path):
     agent, _ = support.start_agent(spawn, [build("attach/held")], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     program = Running(agent)
-    program.pid = psutil.Process(agent.pid).children()[0].pid
+    program.pid = next(child.pid for child in psutil.Process(agent.pid).children() if child.name() == "held")
     agent.kill()
     agent.wait()
     try:
@@ -48,7 +48,9 @@ def test_a_program_that_run_started_and_whose_agent_has_gone(build, spawn, tmp_p
 
 def test_exec_ends_the_recording_and_is_said(held, spawn, tmp_path):
     program, path = held(), tmp_path / "exec.glprof"
-    recorder = spawn([*support.GLPROF, "record", "-o", path, "--pid", program.pid], stderr=subprocess.PIPE)
+    recorder = spawn(
+        [*support.GLPROF, "record", "-o", path, "--gather", "calls", "--pid", program.pid], stderr=subprocess.PIPE
+    )
     support.wait_until(lambda: path.exists() and path.stat().st_size)
     support.wait_until(lambda: int(program.tell()) % 100 == 99)
     program.tell("exec")

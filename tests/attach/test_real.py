@@ -20,7 +20,7 @@ PROGRAMS = {
 }
 
 
-def compare_with_run(spawn, path, command):
+def compare_with_run(spawn, path, command, gather="calls"):
     """The calls of a frame under `run` and after attaching, and the seconds that the whole `record --pid` took."""
     under_run = frame_counts_under_run(path, command, frames=12)[-1]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -29,7 +29,7 @@ def compare_with_run(spawn, path, command):
         support.wait_until(lambda: processes.DISPATCH in processes.gl_libraries(program.pid))
         time.sleep(1)
         started_s = time.monotonic()
-        record(path, program.pid, frames=12)
+        record(path, program.pid, frames=12, gather=gather)
         taken_s, attached = time.monotonic() - started_s, frame_counts(path)[-1]
         assert program.poll() is None
     finally:

@@ -23,6 +23,7 @@ static struct object dispatch, fronts[COUNT_OF(front_names)];
 static atomic_bool has_front[COUNT_OF(front_names)];
 static atomic_bool has_real[FUNCTION_COUNT], is_missed[FUNCTION_COUNT], has_extensions[API_EGL + 1];
 static void *(*get_stub)(const char *name);
+static const int *(*get_current_api)(void); /* A thread's state begins with it. */
 static void *sample_stub;
 static void (*real_init)(void);
 static uint8_t (*real_make_current)(const int *api, void *table, int vendor, const void *rewriter);
@@ -157,6 +158,7 @@ static const char *find_libraries(void)
         /* Counts as one more user, so that stubs keep their meaning. */
         ((void (*)(void))object_function(&dispatch, "__glDispatchInit"))();
         get_stub = object_function(&dispatch, "__glDispatchGetProcAddress");
+        get_current_api = object_function(&dispatch, "__glDispatchGetCurrentThreadState");
         sample_stub = get_stub("glClear");
     }
     for (size_t front = 0; front < COUNT_OF(fronts); front++) {
@@ -215,4 +217,11 @@ void glvnd_note_caveats(void)
                     count > 4 ? " and others" : "");
     if (symbols_visit(find_overlay, names))
         note_caveat("%s stands between the program and GL. After attaching, its calls count as the program's.", names);
+}
+
+void glvnd_adopt_context(struct call *call)
+{
+    const int *api = get_current_api ? get_current_api() : NULL;
+    if (api)
+        context_adopt(call, *api == API_EGL);
 }

@@ -2,10 +2,13 @@
  * to lies in these libraries, or comes from their GetProcAddress. */
 #pragma once
 
-#include "base.h"
+#include "call.h"
 
 /* Plans the jumps that are still missing. Returns null, or why the program's calls cannot be caught. */
 const char *glvnd_plan(void);
 
 /* Tells the agent of whatever could not be caught, or may be miscounted. */
 void glvnd_note_caveats(void);
+
+/* Learns the thread's context, unless the probe was there to see it made current. */
+void glvnd_adopt_context(struct call *call);

@@ -10,7 +10,8 @@ import sys
 
 import glprof
 
-os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
+# PyOpenGL would ask for errors in some frames and not in others.
+os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless", PYOPENGL_ERROR_CHECKING="0")
 ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_ulong(-1), 0, 0, 0)  # Anyone of this user may attach.
 address = glprof.start(listen="127.0.0.1:0") if "before" in sys.argv else "ready"
 
@@ -26,17 +27,19 @@ surface = EGL.eglCreatePbufferSurface(display, config, [EGL.EGL_WIDTH, 16, EGL.E
 EGL.eglMakeCurrent(display, surface, surface, EGL.eglCreateContext(display, config, EGL.EGL_NO_CONTEXT, None))
 
 
+@glprof.zone("scene")
 def draw():
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     GL.glUseProgram(0)
     GL.glRectf(0, 0, 1, 1)
-    EGL.eglSwapBuffers(display, surface)
 
 
 draw()
+EGL.eglSwapBuffers(display, surface)
 if "after" in sys.argv:
     address = glprof.start(listen="127.0.0.1:0")
     assert glprof.start() == address
 print(address, flush=True)
 while not select.select([sys.stdin], [], [], 0.002)[0]:
     draw()
+    EGL.eglSwapBuffers(display, surface)

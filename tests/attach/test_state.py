@@ -1,0 +1,31 @@
+"""State that the probe did not see being made is read from GL, so that every gather level works."""
+
+import json
+from contextlib import closing
+
+from glprof_protocol import gather, notes
+from glprof_recording.reader import Reader
+from tests import support
+from tests.attach.running import record
+
+
+def test_every_gather_level(start, build, tmp_path):
+    program, path = start([build("attach/settled"), "strict"]), tmp_path / "all.glprof"
+    record(path, program.pid, "--gpu-flush", "always", gather=",".join(gather.DESCRIPTIONS), frames=5)
+    report = support.report(path)
+    [drawn] = report["programs"]
+    assert (drawn["label"], drawn["draws"], drawn["samples"]) == ("waves", 5, 5 * 64 * 64) and drawn["gpu_ns"] > 0
+    assert report["frames"]["gpu_mean_ns"] > 0 and not any(report["lost"].values())
+    assert (report["counters"]["texture_bytes"]["max"], report["counters"]["buffer_bytes"]["max"]) == (65536, 4096)
+    with closing(Reader(path)) as reader:
+        assert "// settled" in reader.notes(notes.Program)[0].shaders[-1].source
+        assert reader.notes(notes.Stack) and reader.notes(notes.Picture)
+    assert program.is_unharmed()
+
+
+def test_an_experiment(start, build):
+    program = start([build("attach/settled")])
+    done = support.glprof("experiment", "--pid", program.pid, "--seconds", 1.5, "--json")
+    [found] = json.loads(done.stdout)["programs"]
+    assert found["id"] == 1 and found["fragment_ns"] > found["vertex_ns"]
+    assert program.is_unharmed()
