@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -11,10 +12,15 @@ from pathlib import Path
 
 import psutil
 
+from glprof_protocol.errors import GlprofError
+from glprof_recording.reader import Reader
+from glprof_recording.selection import select
+
 ROOT = Path(__file__).parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 GLPROF = [sys.executable, "-m", "glprof"]
 PATIENCE_S = 90
+EVERYTHING = "calls,gpu,draws,pixels,memory,stacks,sched,thumbnails"
 
 
 def start_xvfb(size="1600x1000"):
@@ -87,3 +93,29 @@ def kill_tree(process):
                     child.kill()
         process.kill()
     process.wait()
+
+
+def opened(path):
+    """The whole of a recording, for tests that look at its tables."""
+    return select(Reader(path))
+
+
+def named(selection, rows):
+    """The function of each row, by name."""
+    names = selection.reader.header.function_names
+    return [names[function] for function in rows["function"]]
+
+
+def wait_for_frames(path, count):
+    """Until a recording that is being written has that many."""
+
+    def has_them():
+        with suppress(GlprofError):
+            return len(opened(path).all_frames) >= count
+
+    wait_until(has_them)
+
+
+def heed_ctrl_c():
+    """For preexec_fn: a shell that runs the tests in the background has them ignore SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

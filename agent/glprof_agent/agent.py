@@ -79,6 +79,11 @@ class Agent:
     def any_joined(self) -> bool:
         return self._drain.sources.joined_count > 0
 
+    @property
+    def has_reached_limit(self) -> bool:
+        """The recording needs the program no longer, though it may not be on disk yet."""
+        return self._take is not None and self._take.is_read and self._take.reason == "limit"
+
     def step(self) -> None:
         """Takes a tenth of a second at most, unless the probes have a backlog."""
         if self.program == "waiting" and not self._wait:

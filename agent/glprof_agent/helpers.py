@@ -1,4 +1,4 @@
-"""Work too slow for the agent's loop, done in a process of its own at the lowest priority."""
+"""Work too slow for the agent's loop, done in a process of its own at a lower priority."""
 
 import os
 import queue
@@ -26,7 +26,7 @@ class Helper:
         )
         pids.add(self._process.pid)
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, 5)
         self.unanswered = 0
         self._questions: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()

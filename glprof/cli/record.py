@@ -99,6 +99,8 @@ def _follow(reached: Reached) -> TakeState:
     is_linked = True
     while (take := session.snapshot.take) is None or not take.finished:
         reached.step()
+        if reached.launch and reached.agent and reached.agent.has_reached_limit and reached.launch.exit_status is None:
+            reached.launch.end()
         if is_linked != (session.snapshot.phase is not Phase.LINK_LOST) and not reached.agent:
             is_linked = not is_linked
             say("the link is back." if is_linked else "the link is lost. Waiting for it; Ctrl-C keeps what has come.")

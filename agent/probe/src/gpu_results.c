@@ -10,7 +10,7 @@ static struct timing *timing_at(const struct gpu *gpu, uint64_t index)
 static void spoil_pending(struct gpu *gpu)
 {
     for (uint64_t index = gpu->tail; index < gpu->head; index++)
-        if (timing_at(gpu, index)->method != TIMED_NEVER)
+        if (timing_at(gpu, index)->method != TIMED_NEVER && timing_at(gpu, index)->method != TIMED_BY_DRAWS)
             timing_at(gpu, index)->method = TIMED_NOT;
     if (gpu->pass.method != TIMED_BY_DRAWS)
         gpu->pass.method = TIMED_NOT;
@@ -59,7 +59,9 @@ static void place(struct context *context, struct timing *timing, uint64_t now)
     uint64_t last = query_result(context, timing->queries[QUERY_TIMESTAMP]);
     uint64_t start = gpu_clock_to_ticks(&gpu->clock, first, mark->start);
     double elapsed = gpu_clock_elapsed_ticks(&gpu->clock, first, last);
-    double slack = (double)clock_ticks_per_second / 500 + (double)(now - mark->start) / 10;
+    /* The fit is only as good as it is near. */
+    uint64_t since = gpu->clock.ticks < timing->issued ? gpu->clock.ticks : timing->issued;
+    double slack = (double)clock_ticks_per_second / 500 + (double)(now - since) / 10;
     if (elapsed < 0 || (double)start + elapsed > (double)now + slack || (double)start < (double)timing->issued - slack)
         return;
     uint64_t end = start + (uint64_t)elapsed;
