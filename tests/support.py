@@ -119,3 +119,9 @@ def wait_for_frames(path, count):
 def heed_ctrl_c():
     """For preexec_fn: a shell that runs the tests in the background has them ignore SIGINT."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def program_of(glprof_process):
+    """The program that it started, which is not its only child."""
+    [program] = [child for child in psutil.Process(glprof_process.pid).children() if "GLPROF_AGENT" in child.environ()]
+    return program

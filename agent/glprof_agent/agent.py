@@ -86,7 +86,7 @@ class Agent:
 
     def step(self) -> None:
         """Takes a tenth of a second at most, unless the probes have a backlog."""
-        if self.program == "waiting" and not self._wait:
+        if self.program == "waiting" and not self._wait and not self._drain.timer_check.is_busy:
             self._start_program()
         due_s = self._round_s + (_ROUND_S if self._take else _IDLE_ROUND_S)
         for client, message in self._server.receive(due_s - time.monotonic()):
@@ -109,8 +109,15 @@ class Agent:
         self._server.close()
         self._memory.close()
 
+    def _let_program_start(self, *, needs_timers: bool) -> None:
+        if self.program == "waiting" and needs_timers:
+            self._drain.timer_check.prepare()
+        self._wait = False
+
     def _start_program(self) -> None:
         self.target.start(self._memory.address)
+        if self._take:
+            self._take.asked_ns = self._clock.now_ns()
         self.program = "running"
 
     def _handle(self, name: bytes, message: messages.FromClient) -> None:
@@ -163,8 +170,8 @@ class Agent:
         take.spool.seal()
         self._drain.choose_flushing(take.request.gpu_flush)
         self._trials_before = self._drain.timer_check.trials_started
-        if self.program == "waiting":
-            self._start_program()
+        take.asked_ns = self._clock.now_ns() if self.program == "running" else None
+        self._let_program_start(needs_timers=bool({"gpu", "draws"} & set(take.request.gather)))
 
     def _drop_take(self) -> None:
         if self._take:
@@ -186,8 +193,7 @@ class Agent:
             if current:
                 current.fail("Another experiment was started.")
             self._experiment = current = Experiment(asked, client, self._memory, self._clock, self._drain.notebook)
-            if self.program == "waiting":
-                self._start_program()
+            self._let_program_start(needs_timers=False)
         self._experiment_wanted_s = time.monotonic()
         self._server.send(client, current.outcome)
 

@@ -20,7 +20,7 @@ _MARKS: dict[int, tuple[str, tuple[str, ...]]] = {
         ("program_switches", "vertices", "uploaded_bytes", "texture_bytes", "buffer_bytes"),
     ),
     MarkKind.TEXTURE: ("textures", ("share_group", "object", "width", "height", "depth", "format", "size_bytes")),
-    MarkKind.ZONE: ("zones", ("end", "unbalanced")),
+    MarkKind.ZONE: ("zones", ("end", "unbalanced", "injected_ns")),
     MarkKind.PASS: ("passes", (*_GPU, "framebuffer")),
     MarkKind.DRAW: (
         "draws",

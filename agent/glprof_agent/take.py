@@ -32,7 +32,7 @@ class Take:
         self._memory, self._clock = memory, clock
         memory.ask_for(self.request)
         self._epoch = memory.epoch
-        self._asked_ns = clock.now_ns()
+        self.asked_ns: int | None = None  # Once the program runs.
         self._origin_ns: int | None = None
         self._limit_ns = NEVER_NS
         self._last_end_ns = 0
@@ -64,8 +64,8 @@ class Take:
             track, ended_ticks = self.tracks[source.number], windows[source][1]
             ended_ns = NEVER_NS if ended_ticks is None else self._clock.one_ns(ended_ticks) - origin_ns
             track.end_ns = min(ended_ns, self._limit_ns)
-        elapsed_ns = self._clock.now_ns() - (self._origin_ns or self._asked_ns)
-        if self.request.seconds and elapsed_ns >= self.request.seconds * 1e9:
+        since_ns = self._origin_ns or self.asked_ns
+        if self.request.seconds and since_ns and self._clock.now_ns() - since_ns >= self.request.seconds * 1e9:
             self.stop("limit")
 
     def cut(self, limit_ns: int) -> None:

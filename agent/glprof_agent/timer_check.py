@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from glprof_protocol import notes
 
 # Drivers that need no flush show nearly all, and the others a few percent.
 _ENOUGH = 0.6
+_PATIENCE_S = 15.0
 
 
 class TimerCheck:
@@ -25,6 +27,7 @@ class TimerCheck:
         self._shares: dict[str, float | None] = {}  # By driver. None where the trial failed.
         self._drivers: dict[tuple[int, int], str] = {}  # By process and context.
         self._asked: list[str] = []
+        self._asked_s = 0.0
         self._timers: dict[tuple[int, int], notes.Timer] = {}
         self._helper: Helper | None = None
 
@@ -39,8 +42,13 @@ class TimerCheck:
     def is_busy(self) -> bool:
         return bool(self._asked)
 
+    def prepare(self) -> None:
+        """On a host that has had no trial, tries its usual driver before there is a program to disturb."""
+        if self.mode == "auto" and not self._asked and not _cache_path("").exists():
+            self._ask("")
+
     def see_context(self, context: notes.Context) -> None:
-        self._drivers[context.process, context.id] = driver = f"{context.renderer}\n{context.version}"
+        self._drivers[context.process, context.id] = driver = context.renderer
         if driver not in self._shares:
             with suppress(OSError, msgspec.DecodeError):
                 self._shares[driver] = msgspec.json.decode(_cache_path(driver).read_bytes(), type=float)
@@ -52,22 +60,23 @@ class TimerCheck:
         self._timers[timer.process, timer.id] = timer
         driver = self._drivers.get((timer.process, timer.id), "")
         if self.mode == "auto" and driver not in self._shares and driver not in self._asked:
-            self._helper = self._helper or Helper("glprof_agent.timer_trial")
-            self._helper.ask(json.dumps(driver.partition("\n")[0]).encode())
-            self._asked.append(driver)
+            self._ask(driver)
             self.trials_started += 1
         return replace(timer, reason=self._reason(driver))
 
     def poll(self) -> list[notes.Timer]:
         """The notes that a trial's result has changed."""
         answers = self._helper.answers() if self._helper else []
+        if self._asked and not answers and time.monotonic() - self._asked_s > _PATIENCE_S:
+            answers = [b""] * len(self._asked)
         for answer in answers:
-            driver = self._asked.pop(0)
-            self._shares[driver] = None
+            self._shares[self._asked.pop(0)] = None
             with suppress(OSError, msgspec.DecodeError):
-                self._shares[driver] = msgspec.json.decode(answer, type=float)
-                _cache_path(driver).parent.mkdir(parents=True, exist_ok=True)
-                _cache_path(driver).write_bytes(answer)
+                _cache_path("").parent.mkdir(parents=True, exist_ok=True)
+                _cache_path("").touch()
+                driver, share = msgspec.json.decode(answer, type=tuple[str, float])
+                self._shares[driver] = share
+                _cache_path(driver).write_text(json.dumps(share))
         if not self._asked:
             self.close()
         return [self.see_timer(timer) for timer in list(self._timers.values())] if answers else []
@@ -81,6 +90,12 @@ class TimerCheck:
         if self._helper:
             self._helper.close()
         self._helper = None
+
+    def _ask(self, driver: str) -> None:
+        self._helper = self._helper or Helper("glprof_agent.timer_trial")
+        self._helper.ask(json.dumps(driver).encode())
+        self._asked.append(driver)
+        self._asked_s = time.monotonic()
 
     def _reason(self, driver: str) -> str:
         if self.mode == "always":

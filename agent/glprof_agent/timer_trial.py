@@ -1,7 +1,8 @@
 """Tries plain GPU timestamps on a draw of known cost. Run as a helper: it loads a GL driver, which the agent must not.
 
 A tiling renderer runs all the draws of a batch on one tile, and then on the next, so two timestamps in a batch show
-the time of one tile. Each line on stdin names a renderer, and gets the share of the true time that they showed.
+the time of one tile. Each line on stdin names a renderer, or is empty for the usual one, and gets the renderer and
+the share of the true time that they showed.
 """
 
 import ctypes
@@ -38,7 +39,7 @@ def _displays() -> Iterator[Any]:
         yield EGL.eglGetPlatformDisplay(_DEVICE, device, None)
 
 
-def _open(renderer: str) -> bool:
+def _open(wanted: str) -> str | None:
     for display in _displays():
         try:
             EGL.eglInitialize(display, None, None)
@@ -47,9 +48,10 @@ def _open(renderer: str) -> bool:
             EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
         except GLError:
             continue
-        if GL.glGetString(GL.GL_RENDERER).decode(errors="replace") == renderer:
-            return True
-    return False
+        renderer: str = GL.glGetString(GL.GL_RENDERER).decode(errors="replace")
+        if wanted in ("", renderer):
+            return renderer
+    return None
 
 
 def _draw(rounds_location: int, rounds: int) -> None:
@@ -97,4 +99,5 @@ def _share_shown() -> float:
 
 if __name__ == "__main__":
     for line in sys.stdin:
-        print(json.dumps(_share_shown() if _open(json.loads(line)) else None), flush=True)
+        found = _open(json.loads(line))
+        print(json.dumps([found, _share_shown()] if found else None), flush=True)

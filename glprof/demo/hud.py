@@ -4,9 +4,11 @@ from OpenGL import GL
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter
 
+import glprof
 from glprof.demo import faults
 from glprof.demo.annotations import Annotations
 from glprof.demo.program import QuadProgram
+from glprof_protocol import units
 
 # By frame and not by the clock, so that the GL calls repeat from run to run.
 REFRESH_FRAMES = 15
@@ -17,7 +19,11 @@ MARGIN_PX = 12
 
 def hud_lines(frame: int) -> list[str]:
     fault = faults.latest(frame)
-    return [f"frame       {frame}", f"last fault  {fault.name if fault else 'none yet':14}"]
+    lines = [f"frame       {frame}", f"last fault  {fault.name if fault else 'none yet':14}"]
+    if stats := glprof.stats():
+        figures = {"frame time": stats.frame_ns, "on the CPU": stats.cpu_ns, "on the GPU": stats.gpu_ns}
+        lines += [f"{name}  {units.duration(time_ns)}" for name, time_ns in figures.items()]
+    return lines
 
 
 def _render(lines: list[str], scale: float) -> QImage:

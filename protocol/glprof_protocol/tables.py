@@ -112,7 +112,8 @@ TEXTURES = np.dtype(
     ]
 )
 # `zone` is the id of a Zone note, and 0 outside any. Zones of one thread nest. A marker has no duration.
-ZONES = np.dtype([*_INTERVAL, *_SCOPE, ("unbalanced", "u4")])
+# `injected_ns` is as in FRAMES, and includes that of inner zones.
+ZONES = np.dtype([*_INTERVAL, *_SCOPE, ("unbalanced", "u4"), ("injected_ns", "i8")])
 
 # The interval is the CPU's, and the GPU began `delay_ns` after it did. Both are NOT_MEASURED where a timing was lost.
 _GPU_INTERVAL = [*_INTERVAL, ("delay_ns", "i8"), ("gpu_ns", "i8")]

@@ -17,14 +17,14 @@ SHADING = 4  # The GL name of the fragment-heavy program.
 
 @pytest.fixture
 def running(build, spawn, tmp_path):
-    """Starts the program under an agent. Gives the program, the agent's address, and a function for the hashes so far."""
+    """Starts the program under an agent. Gives the program, the agent's address, and a reader of the hashes."""
 
     def start(*words):
         output = tmp_path / "hashes"
         with output.open("w") as file:
             agent, address = support.start_agent(spawn, [build("experiments/pair"), *words], stdout=file)
         support.wait_until(output.read_text)
-        [program] = support.psutil.Process(agent.pid).children()
+        program = support.program_of(agent)
         return program, address, lambda: output.read_text().split()
 
     return start

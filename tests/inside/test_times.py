@@ -82,7 +82,7 @@ def test_a_stop_is_a_marked_gap(build, slow_driver, spawn, tmp_path, with_agent)
     recorder = spawn(command, stdout=subprocess.PIPE, env=os.environ | slow_driver)
     for _ in range(40):
         recorder.stdout.readline()
-    [program] = support.psutil.Process(recorder.pid).children()
+    program = support.program_of(recorder)
     send = (lambda number: os.killpg(recorder.pid, number)) if with_agent else program.send_signal
     send(signal.SIGSTOP)
     time.sleep(1)

@@ -159,9 +159,11 @@ class Experiment:
         self.outcome = replace(self.outcome, progress=min(progress, 1))
         if progress >= 1 or has_ended:
             self._shared.serial = 0
-            self.outcome = replace(self.outcome, is_done=True, result=self._conclude())
+            if has_ended and round_count < 2:
+                raise GlprofError("The program ended before the experiment had a result.")
+            self.outcome = replace(self.outcome, is_done=True, result=self._conclude(has_ended))
 
-    def _conclude(self) -> experiments.Result:
+    def _conclude(self, has_ended: bool) -> experiments.Result:
         frames = self._samples.frames()
         frame_ns, gpu_ns = (
             self._by_trial(frames, values) for values in (frames["duration_ns"] * 1.0, self._samples.gpu_ns(frames))
@@ -171,7 +173,7 @@ class Experiment:
         is_paced = self._is_paced(frames, frame_ns, gpu_ns)
         has_gpu_times = not np.isnan(gpu_ns[0]).all()
         times_ns = gpu_ns if is_paced and has_gpu_times else frame_ns
-        warnings = []
+        warnings = ["The program ended, which cut the experiment short."] if has_ended else []
         if is_paced and not has_gpu_times:
             warnings.append("Vsync sets the frame time, and the driver has no GPU timers. Turn vsync off.")
         if round_count < verdict.LEAST_ROUNDS:

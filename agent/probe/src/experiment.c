@@ -58,7 +58,7 @@ static uintptr_t draw_nothing(void)
 static bool is_watched(const struct context *context)
 {
     bool feeds_back = context->can.has_feedback_objects && inject_integer(GL_TRANSFORM_FEEDBACK_ACTIVE);
-    return feeds_back || queries_program_counts_samples(context);
+    return feeds_back || context->gpu.queries.open_by_program || queries_program_counts_samples(context);
 }
 
 /* glScissor and glEnable would set those of every viewport. */

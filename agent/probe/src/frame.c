@@ -94,8 +94,8 @@ void frame_end(const struct call *call)
     struct surface *surface = surface_of(call, &latest);
     struct frame_record frame = between(&surface->frame_start, &now);
     frame.surface = surface->id;
-    frame.injected_ticks = thread->injected_ticks;
-    thread->injected_ticks = 0;
+    frame.injected_ticks = thread->injected_ticks - thread->injected_before_frame;
+    thread->injected_before_frame = thread->injected_ticks;
     frame.swap_ticks = call->end - call->start;
     if (!is_shortly_before(now.ticks, surface->frame_start.ticks))
         surface->frame_start = now;

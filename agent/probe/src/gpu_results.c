@@ -69,6 +69,9 @@ static void place(struct context *context, struct timing *timing, uint64_t now)
         /* If nothing ran before the flush, the GPU was idle until then, or busy with the pass before. */
         uint64_t earliest = later(gpu->previous_end, start >= timing->submitted ? timing->submitted : mark->start);
         start = earliest < start ? earliest : start;
+    } else if (gpu->flushes && later(gpu->previous_end, mark->start) < end) {
+        /* The first stamp was submitted alone, and the GPU may then have sat idle until the call was made. */
+        start = later(start, later(gpu->previous_end, mark->start));
     }
     gpu->previous_end = end;
     mark->values[GPU_START] = (int64_t)start;

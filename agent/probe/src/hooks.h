@@ -4,6 +4,7 @@
 #include "draw.h"
 #include "frame.h"
 #include "glvnd.h"
+#include "imports.h"
 #include "inject.h"
 #include "memory.h"
 #include "programs.h"

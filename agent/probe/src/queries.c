@@ -121,10 +121,14 @@ void queries_give_up(struct call *call, int32_t count, const uint32_t *names)
     }
 }
 
-void queries_see_begin(uint32_t target)
+void queries_see(struct call *call, uint32_t target, bool begins)
 {
-    if (target != GL_TIME_ELAPSED)
-        queries_may_clash = true;
+    struct context *context = call->thread->context;
+    if (target == GL_TIME_ELAPSED || !context)
+        return;
+    queries_may_clash = true;
+    if (begins || context->gpu.queries.open_by_program)
+        context->gpu.queries.open_by_program += begins ? 1 : -1;
 }
 
 void queries_free(struct queries *queries)

@@ -8,6 +8,7 @@
 enum query_kind { QUERY_TIMESTAMP, QUERY_SAMPLES, QUERY_PRIMITIVES, QUERY_VERTICES, QUERY_FRAGMENTS, QUERY_KINDS };
 
 struct queries {
+    int open_by_program; /* Other than timers. */
     struct table owned;
     struct pool {
         uint32_t *names;
@@ -29,7 +30,7 @@ bool queries_program_counts_samples(const struct context *context);
 
 /* Hooks. The program is about to use these names, which it may never have generated. */
 void queries_give_up(struct call *call, int32_t count, const uint32_t *names);
-void queries_see_begin(uint32_t target);
+void queries_see(struct call *call, uint32_t target, bool begins);
 
 /* Whether the program may have, or a display list may open, a query that ours would clash with. */
 INTERNAL atomic_bool queries_may_clash;

@@ -69,7 +69,7 @@ enum mark_kind {
     MARK_DETAIL,    /* vertices, instances, object, width, height, depth, bytes */
     MARK_COUNTERS,  /* program switches, vertices, uploaded bytes, texture bytes, buffer bytes */
     MARK_TEXTURE,   /* share group, object, width, height, depth, format, bytes */
-    MARK_ZONE,      /* end, unbalanced */
+    MARK_ZONE,      /* end, unbalanced, nanoseconds of the probe's own work */
     MARK_PASS,      /* end, GPU start, GPU nanoseconds, framebuffer */
     MARK_DRAW,      /* end, GPU start, GPU nanoseconds, program, vertices, samples, primitives, invocations (2) */
     MARK_PAUSE,     /* paused */

@@ -65,7 +65,7 @@ static struct thread *adopt(void)
     thread->inside = 0;
     thread->generation = 0;
     thread->ends_frames = false;
-    thread->injected_ticks = 0;
+    thread->injected_before_frame = thread->injected_ticks;
     thread->schedule = (struct schedule_reading){0};
     pthread_once(&exit_key_once, create_exit_key);
     pthread_setspecific(exit_key, thread);

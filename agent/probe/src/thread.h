@@ -20,7 +20,7 @@ struct thread {
     struct context *context;
     uint32_t zone, zones_too_deep;
     bool scope_is_stored, ends_frames, experimented;
-    uint64_t injected_ticks; /* Since its last frame. */
+    uint64_t injected_ticks, injected_before_frame;
     struct schedule_reading schedule;
     struct entry zone_cache[256];
     uint16_t total_slots[MAX_FUNCTIONS];    /* For each function, its index in the open totals + 1. */

@@ -8,8 +8,8 @@
 
 enum { MAX_NAME_BYTES = 1024, MAX_ZONES = 1 << 16 };
 
-/* The values of an open zone's mark. The agent reads the first two. */
-enum { END, UNBALANCED, KIND, NAME_HASH, BOUNDARY };
+/* The values of an open zone's mark. The agent reads the first three. */
+enum { END, UNBALANCED, INJECTED_NS, KIND, NAME_HASH, BOUNDARY, INJECTED_BEFORE };
 
 /* Under the session's lock: the id of each path, by a hash of its parent, kind and name. */
 static struct table paths;
@@ -72,6 +72,7 @@ static void close_from(struct thread *thread, uint32_t depth, uint64_t now, bool
         struct mark *zone = &thread->ring->open_zones[top];
         zone->values[END] = (int64_t)now;
         zone->values[UNBALANCED] = is_unbalanced || top > depth;
+        zone->values[INJECTED_NS] = clock_ticks_to_ns(thread->injected_ticks - (uint64_t)zone->values[INJECTED_BEFORE]);
         if (zone->zone && (zone->kind || !session_is_paused())) {
             zone->kind = MARK_ZONE;
             thread_emit(thread, zone);
@@ -106,7 +107,8 @@ void zone_begin(struct thread *thread, enum zone_kind kind, const char *name, in
         .context = thread_context_id(thread),
         .zone = intern(thread, kind, name, size_bytes, name_hash),
         .start = now,
-        .values = {[KIND] = kind, [NAME_HASH] = (int64_t)name_hash, [BOUNDARY] = boundary},
+        .values = {[KIND] = kind, [NAME_HASH] = (int64_t)name_hash, [BOUNDARY] = boundary,
+                   [INJECTED_BEFORE] = (int64_t)thread->injected_ticks},
     };
     if (!thread->ring->open_zones[depth].zone)
         thread->ring->open_zones[depth].kind = 0;
