@@ -138,7 +138,8 @@ class _Teller:
 
     def finding(self, stack: notes.Stack | None) -> str:
         found = self._found
-        if found.cause == "unknown" or found.preempted_ns < self._excess.total_ns / 4:
+        # The GPU works on while the thread waits for a CPU, so those two times do not add up.
+        if found.cause in ("unknown", "gpu") or found.preempted_ns < self._excess.total_ns / 4:
             return self._main_part(stack)
         return f"{self._main_part(stack)}; another {units.duration(found.preempted_ns)} went to waiting for a CPU"
 

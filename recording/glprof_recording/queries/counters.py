@@ -30,7 +30,7 @@ COUNTERS = {
     "state_changes": CounterKind("State changes", units.quantity, "calls"),
     "program_switches": CounterKind("Program switches", units.quantity, "calls"),
     "vertices": CounterKind("Vertices", units.quantity, "calls"),
-    "uploaded_bytes": CounterKind("Uploaded", units.size, "memory"),
+    "uploaded_bytes": CounterKind("Uploaded", units.size, "calls"),
     "texture_bytes": CounterKind("Textures held (estimate)", units.size, "memory"),
     "buffer_bytes": CounterKind("Buffers held (estimate)", units.size, "memory"),
 }
