@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import math
 import os
 import shutil
 import signal
@@ -20,6 +21,8 @@ from glprof_protocol.errors import GlprofError
 _PR_SET_CHILD_SUBREAPER = 36
 # How long processes that were left behind, and do not use GL, get to start using it.
 _GRACE_S = 5.0
+# After a signal, how long they get to end. A shell's background job ignores Ctrl-C, and then just runs on.
+_FAREWELL_S = 1.5
 
 
 class Launch:
@@ -33,6 +36,7 @@ class Launch:
         self._stdout_to_stderr = stdout_to_stderr
         self._pid: int | None = None
         self._needed_s = time.monotonic()
+        self._ran_s = self._signalled_s = -math.inf
         self._said_waiting = False
         self._lookout = Lookout(_say)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -62,7 +66,7 @@ class Launch:
         asks_for_end = False
         for number, reached_group in self._relay.received():
             if number in relay.ENDING - self._relay.ignored:
-                asks_for_end, self.last_signal = True, number
+                asks_for_end, self.last_signal, self._signalled_s = True, number, time.monotonic()
             is_alive = self._pid is not None and self.exit_status is None
             for pid in [self._pid or 0] if is_alive else [process.pid for process in _children()]:
                 with suppress(ProcessLookupError, PermissionError):
@@ -73,16 +77,21 @@ class Launch:
     def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
         self._reap()
         self._lookout.look(lambda: _children(recursive=True), gl_pids)
-        if self.exit_status is None or gl_pids:
-            self._needed_s = time.monotonic()
+        now_s = time.monotonic()
+        if self.exit_status is None:
+            self._ran_s = self._needed_s = now_s
+            return True
+        if self._signalled_s > self._ran_s - _GRACE_S:
+            return bool(gl_pids) and now_s - max(self._signalled_s, self._ran_s) < _FAREWELL_S
+        if gl_pids:
+            self._needed_s = now_s
             return True
         left = _children()
-        if left and not drew_frames and not self._said_waiting and time.monotonic() - self._needed_s > _GRACE_S:
+        if left and not drew_frames and not self._said_waiting and now_s - self._needed_s > _GRACE_S:
             self._said_waiting = True
             pids = ", ".join(str(process.pid) for process in left)
             _say(f"waiting for what the program left running (pid {pids}). Ctrl-C ends that.")
-        may_come = not drew_frames or time.monotonic() - self._needed_s < _GRACE_S
-        return bool(left) and may_come and self.last_signal is None
+        return bool(left) and (not drew_frames or now_s - self._needed_s < _GRACE_S)
 
     def caveats(self, any_joined: bool) -> list[str]:
         return list(self._lookout.missed) if any_joined else self._lookout.why_empty(self.command[0])

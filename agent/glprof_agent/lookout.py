@@ -59,7 +59,9 @@ class Lookout:
             return
         uses_gl, has_probe = _DRIVER.search(mapped), b"/libglprof.so" in mapped
         obstacle = None if has_probe else executable.obstacle(folder / "exe")
-        if uses_gl and (reason := obstacle or _why_out_of_reach(process, has_probe)):
+        reason = uses_gl and (obstacle or _why_out_of_reach(process, has_probe))
+        # A process that has just ended, or run exec, only seemed out of reach.
+        if reason and _DRIVER.search((folder / "maps").read_bytes()):
             sentence = f"{name!r} uses GL, but is not recorded: it {reason}."
             if sentence not in self.missed and len(self.missed) < _MAX_REASONS:
                 self.missed.append(sentence)
@@ -67,7 +69,7 @@ class Lookout:
                 self._say(sentence)
         elif obstacle:
             self._suspect(name, obstacle)
-        elif uses_gl:
+        elif uses_gl and not reason:
             self._suspect(name, "calls GL past the probe, by RTLD_DEEPBIND or a loader of its own. Try `glprof attach`")
         elif b"/libvulkan.so" in mapped:
             self._suspect(name, "has loaded Vulkan and no GL driver. glprof records only OpenGL")

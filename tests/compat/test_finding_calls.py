@@ -178,7 +178,8 @@ def test_beside_a_linked_gl_a_second_still_works_and_is_named(record, program, l
 
 
 def test_osmesa_alone_is_recorded(record, program):
-    assert record([program("osmesa", "-l:libOSMesa.so.8")]).counts() == {"glClearColor": 1, "glClear": 1, "glFinish": 1}
+    counts = record([program("osmesa", "-l:libOSMesa.so.8")]).counts()
+    assert counts == dict.fromkeys(("glClearColor", "glClear", "glFlush", "glFinish"), 1)
 
 
 def test_two_plugins_each_keep_their_own_gl(record, program, library):

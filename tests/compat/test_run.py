@@ -104,6 +104,18 @@ def test_a_terminal_that_ends_the_program_leaves_a_whole_recording(on_terminal, 
             process.kill()
 
 
+def test_ctrl_c_ends_the_recording_of_a_game_that_its_launcher_left_behind(spawn, program, tmp_path):
+    command = [*support.GLPROF, "record", "-o", tmp_path / "recording", "--", "sh", "-c"]
+    script = f"exec 3<&0; {program('obeys')} <&3 &"
+    agent = spawn([*command, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    print("frame", file=agent.stdin, flush=True)
+    assert "frame\n" in agent.stdout
+    os.killpg(agent.pid, signal.SIGINT)
+    assert agent.wait() == 0
+    assert support.report(tmp_path / "recording")["frames"]["count"] == 1
+    assert agent.communicate("still here\n")[0] == "signal 2\nstill here\n"
+
+
 def test_an_ignored_signal_stays_ignored():
     done = subprocess.run(["nohup", *support.GLPROF, *RUN, "grep", "SigIgn", "/proc/self/status"], capture_output=True)
     assert int(done.stdout.split()[1], 16) % 2**31 == 1 << (signal.SIGHUP - 1)  # Those above are the C library's.

@@ -1,5 +1,6 @@
 /* Stands in for dlsym, so that a program that opens a GL library itself gets wrappers too. */
 #include <dlfcn.h>
+#include <string.h>
 
 #include "imports.h"
 #include "lookup.h"
@@ -52,13 +53,34 @@ static void *wrap(const char *name, void *found, const struct object *asker, con
     return provider == PROVIDER_RECORDED || provider == PROVIDER_OVERLAY ? lookup_wrap(name, found, caller) : found;
 }
 
+/* OSMesa is in no Khronos registry, so its GetProcAddress has no generated wrapper. */
+EXPORT void *OSMesaGetProcAddress(const char *name)
+{
+    void *(*real)(const char *) = symbols_find("OSMesaGetProcAddress");
+    void *found = real ? real(name) : NULL;
+    struct object library;
+    if (lookup_function(name) < 0 || !symbols_object_at(real, &library))
+        return found;
+    if (provider_use(&library) != PROVIDER_OTHER)
+        return lookup_wrap(name, found, __builtin_return_address(0));
+    KEEPING_ERRNO(provider_warn_of(library.path));
+    return found;
+}
+
+static void *dlsym_of_osmesa_getter(void *handle, const char *name)
+{
+    void *found = find_without_probe(handle, name, &(struct object){.path = ""});
+    return found && found == symbols_find(name) ? OSMesaGetProcAddress : found;
+}
+
 /* Reached by a jump, so the return address is the program's. */
 static NOINLINE void *dlsym_of_gl_function(void *handle, const char *name)
 {
     const void *caller = __builtin_return_address(0);
     struct object asker = {.path = ""}; /* Code made at run time, as by libffi, counts as the program's. */
     symbols_object_at(caller, &asker);
-    KEEPING_ERRNO(provider_choose_global());
+    if (!provider_is_chosen())
+        KEEPING_ERRNO(provider_choose_global());
     bool is_relative = handle == RTLD_NEXT && asker.path[0];
     void *found = is_relative ? object_linked_function(&asker, name) : find_without_probe(handle, name, &asker);
     if (!is_inside_gl())
@@ -86,6 +108,8 @@ dlsym_function *dlsym_choose(void *handle, const char *name, const void *caller)
     /* The first thing that a program does with a plugin is to look something up in it. */
     if (handle != RTLD_NEXT && handle != RTLD_DEFAULT)
         KEEPING_ERRNO(imports_correct());
+    if (handle != RTLD_NEXT && name && name[0] == 'O' && strcmp(name, "OSMesaGetProcAddress") == 0)
+        return dlsym_of_osmesa_getter;
     bool is_ours = lookup_function(name) >= 0 && (handle != RTLD_NEXT || can_answer_next(name, caller));
     return is_ours ? dlsym_of_gl_function : next_dlsym();
 }

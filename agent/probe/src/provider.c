@@ -48,6 +48,11 @@ enum provider provider_use(const struct object *object)
     return is_first || chosen == family ? PROVIDER_RECORDED : PROVIDER_OTHER;
 }
 
+bool provider_is_chosen(void)
+{
+    return recorded_family != NO_FAMILY;
+}
+
 bool provider_choose_global(void)
 {
     void *(*libc_dlsym)(void *, const char *) = symbols_find_in_libc("dlsym");

@@ -17,6 +17,8 @@ bool provider_is_one(const struct object *object);
 /* For an object that the program is about to use: if no GL has been chosen, this one is. */
 enum provider provider_use(const struct object *object);
 
+bool provider_is_chosen(void);
+
 /* Chooses the GL that everyone in the process can see, if there is one, and says whether there is. Calls the loader,
  * and leaves no `dlerror`. */
 bool provider_choose_global(void);
