@@ -33,12 +33,6 @@ class Recorded:
         return " ".join(self.report()["warnings"])
 
 
-@pytest.fixture(autouse=True)
-def shared_cache(scratch_home, tmp_path_factory, monkeypatch):
-    """So that the GPU timers are tried, and each shader is compiled, only once."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "compat-cache"))
-
-
 @pytest.fixture
 def record(tmp_path):
     def record(command, *options, **run_options):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from glprof_protocol import gather
 from tests import support
 
 TESTS = [line.split() for line in Path(__file__).with_name("piglit.txt").read_text().splitlines()]
@@ -31,6 +30,6 @@ def test_the_result_is_unchanged(record, bare, piglit, line):
     )
     alone = bare(command, env)
     assert results(alone.stdout), alone.stderr
-    recorded = record(command, "--gather", ",".join(gather.DESCRIPTIONS), env=env, status=alone.returncode)
+    recorded = record(command, "--gather", support.EVERYTHING, env=env, status=alone.returncode)
     assert results(recorded.stdout) == results(alone.stdout)
     assert recorded.counts()

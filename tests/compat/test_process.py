@@ -9,11 +9,8 @@ import psutil
 import pytest
 
 from glprof_agent import probe
-from glprof_protocol import gather
 from glprof_recording.reader import Reader
 from tests import support
-
-EVERYTHING = ",".join(gather.DESCRIPTIONS)
 
 
 def test_a_forked_child_keeps_out_of_its_parents_recording(record, program):
@@ -66,7 +63,7 @@ def test_an_install_path_with_a_space_serves_even_after_the_agent(spawn, program
 
 
 def test_a_daemon_notices_nothing(record, bare, program):
-    recorded = record([program("daemon")], "--gather", EVERYTHING, cwd=program("daemon").parent)
+    recorded = record([program("daemon")], "--gather", support.EVERYTHING, cwd=program("daemon").parent)
     assert recorded.stdout == bare([program("daemon")]).stdout
     assert [recorded.counts()[name] for name in ("eglGetCurrentContext", "glClear", "eglSwapBuffers")] == [3, 3, 3]
 
@@ -130,6 +127,6 @@ def test_a_program_outlives_its_agent_and_gives_the_memory_back(spawn, program, 
 
 def test_the_pixels_are_the_same_with_everything_gathered(record, bare, program, tmp_path):
     assert bare([program("pixels"), tmp_path / "bare"]).returncode == 0
-    record([program("pixels"), tmp_path / "recorded"], "--gather", EVERYTHING)
+    record([program("pixels"), tmp_path / "recorded"], "--gather", support.EVERYTHING)
     assert len(set((tmp_path / "bare").read_bytes())) > 100
     assert (tmp_path / "recorded").read_bytes() == (tmp_path / "bare").read_bytes()

@@ -12,10 +12,8 @@ from collections import Counter
 import pytest
 
 import glprof
-from glprof_protocol import gather
 from tests import support
 
-EVERYTHING = ",".join(gather.DESCRIPTIONS)
 # The scene moves with the clock, and so changes its calls, unless it is slowed to a standstill.
 IDEAS = "-s 320x240 -b ideas:nframes=50:speed=0.0001"
 GFLUX = "/usr/libexec/xscreensaver/gflux -geometry 320x240 -delay 0 -mode light -squares 60"
@@ -126,7 +124,7 @@ def test_mpv_equals_apitrace_and_keeps_its_own_timers(record, apitrace, bare, tm
 
     alone = passes(bare(command).stdout)
     assert "true" in dict(alone)
-    assert passes(record(command, "--gather", EVERYTHING).stdout) == alone
+    assert passes(record(command, "--gather", support.EVERYTHING).stdout) == alone
     names, recorded = apitrace("egl", MPV.split()), record(MPV.split())
     assert without(recorded.counts(), CHANGED_BY_APITRACE) == without(Counter(names), CHANGED_BY_APITRACE)
 

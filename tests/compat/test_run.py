@@ -107,7 +107,7 @@ def test_a_terminal_that_ends_the_program_leaves_a_whole_recording(on_terminal, 
 def test_ctrl_c_ends_the_recording_of_a_game_that_its_launcher_left_behind(spawn, program, tmp_path):
     command = [*support.GLPROF, "record", "-o", tmp_path / "recording", "--", "sh", "-c"]
     script = f"exec 3<&0; {program('obeys')} <&3 &"
-    agent = spawn([*command, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    agent = spawn([*command, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=support.heed_ctrl_c)
     print("frame", file=agent.stdin, flush=True)
     assert "frame\n" in agent.stdout
     os.killpg(agent.pid, signal.SIGINT)
@@ -118,7 +118,8 @@ def test_ctrl_c_ends_the_recording_of_a_game_that_its_launcher_left_behind(spawn
 
 def test_an_ignored_signal_stays_ignored():
     done = subprocess.run(["nohup", *support.GLPROF, *RUN, "grep", "SigIgn", "/proc/self/status"], capture_output=True)
-    assert int(done.stdout.split()[1], 16) % 2**31 == 1 << (signal.SIGHUP - 1)  # Those above are the C library's.
+    alone = subprocess.check_output(["nohup", "grep", "SigIgn", "/proc/self/status"])
+    assert done.stdout[-8:] == alone[-8:]  # Signals 1 to 28. The C library keeps some higher ones for itself.
 
 
 def test_a_signal_ends_the_wait_for_a_viewer(spawn):
