@@ -105,7 +105,7 @@ class Gdb:
             return
         data = os.read(self._process.stdout.fileno(), 1 << 16)
         if not data:
-            raise GlprofError("gdb ended while attaching. Check that `gdb --version` works, and is 10 or later.")
+            raise GlprofError("gdb ended while attaching. Check that `gdb --version` works.")
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
             self._take(line.decode(errors="replace"))

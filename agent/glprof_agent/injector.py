@@ -87,13 +87,19 @@ class BorrowedThread:
             registers["x30"] = self._return_address
         self._set(registers | {"sp": top, "pc": function})
         # However long it takes: a call cannot be abandoned.
-        while self.name not in self._gdb.stops or self._gdb.stops[self.name] != self._return_address:
-            self._gdb.resume_one(self.name) if alone else self._gdb.resume()
+        while self._gdb.stops.get(self.name) != self._return_address:
+            if self.name not in self._gdb.threads:
+                raise GlprofError("The program ended while glprof was attaching.")
+            if alone:
+                self._gdb.resume_one(self.name)
+            else:
+                self._gdb.resume()
             self._gdb.wait(lambda: self.name in self._gdb.stops, 0.1)
         return self._gdb.evaluate(self.name, f"${_RESULT}")
 
     def close(self) -> None:
-        self._set(self._saved)
+        if self.name in self._gdb.threads:
+            self._set(self._saved)
 
     def _push(self, address: int, data: bytes) -> int:
         self._gdb.run(f"-data-write-memory-bytes --thread {self.name} {address:#x} {data.hex()}")

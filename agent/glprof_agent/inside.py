@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import sys
 import threading
+import time
 from collections.abc import Collection
 from contextlib import closing
 
@@ -15,6 +16,7 @@ from glprof_protocol.keys import Key
 _NAME = "This program"
 # How long the program's exit may wait for a client to take the end of its recording.
 _EXIT_PATIENCE_S = 10
+_LOOK_S = 0.5
 
 
 class OwnProcess:
@@ -22,16 +24,22 @@ class OwnProcess:
         self.command = sys.orig_argv
         self.exit_status: int | None = None
         self.is_ending = False
+        # Not probe.library(), which would keep the interpreter's lock while it waits for the loader's.
+        self._library = ctypes.CDLL(str(probe.library_path()))
+        self._library.glprof_probe_plan.restype = ctypes.c_char_p
+        self._looked_s = 0.0
 
     def start(self, address: str) -> None:
-        library = probe.library()
-        library.glprof_probe_plan.restype = ctypes.c_char_p
-        if reason := library.glprof_probe_plan():
+        if reason := self._library.glprof_probe_plan():
             raise late.cannot_catch(_NAME, reason.decode(errors="replace"))
-        late.check_commit(_NAME, library.glprof_probe_commit(None, ctypes.c_size_t(0)))
-        late.check_join(_NAME, library.glprof_probe_join(address.encode()))
+        # With the interpreter's lock kept, no other Python thread can be setting out on a GL call.
+        late.check_commit(_NAME, probe.library().glprof_probe_commit(None, ctypes.c_size_t(0)))
+        late.check_join(_NAME, self._library.glprof_probe_join(address.encode()))
 
     def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
+        if time.monotonic() > self._looked_s + _LOOK_S:  # The program may yet load a GL that cannot be caught.
+            self._looked_s = time.monotonic()
+            self._library.glprof_probe_note_caveats()
         return not self.is_ending
 
     def caveats(self, any_joined: bool) -> list[str]:

@@ -67,9 +67,7 @@ def check(pid: int) -> int:
         _check_access(pid, name)
         _check_gl(pid, name)
         _check_confinement(pid, name)
-    except OSError as error:
-        if isinstance(error, PermissionError) or (pid in range(2**31) and Path(f"/proc/{pid}").exists()):
-            raise
+    except (FileNotFoundError, ProcessLookupError):
         raise GlprofError(f"There is no process {pid}. `glprof attach` lists yours that use GL.") from None
     return pid
 

@@ -54,3 +54,10 @@ print(glprof.start(listen="127.0.0.1:0"))
 """
     failure, address = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert "is taken" in failure and address.startswith("127.0.0.1:")
+
+
+def test_a_gl_that_cannot_be_caught_is_named(start, tmp_path):
+    code = "import ctypes, glprof; a = glprof.start('127.0.0.1:0'); ctypes.CDLL('libOSMesa.so.8'); print(a); input()"
+    program, path = start([sys.executable, "-u", "-c", code]), tmp_path / "none.glprof"
+    done = support.glprof("record", "-o", path, "--connect", program.greeting, "--seconds", 0.6, "--gather", "calls")
+    assert "libOSMesa.so.8 are missing" in done.stderr

@@ -205,6 +205,14 @@ static bool find_overlay(const struct object *object, void *name)
     return swaps && object_is_preloaded(object) && snprintf(name, NAMES_BYTES, "%s", object->soname);
 }
 
+static bool find_other_gl(const struct object *object, void *name)
+{
+    bool is_other = strncmp(object->soname, "libOSMesa", strlen("libOSMesa")) == 0;
+    for (size_t front = 0; front < COUNT_OF(fronts); front++)
+        is_other |= strcmp(object->soname, front_names[front]) == 0 && !object_needs(object, dispatch_name);
+    return is_other && snprintf(name, NAMES_BYTES, "%s", object->path);
+}
+
 void glvnd_note_caveats(void)
 {
     char names[NAMES_BYTES] = "";
@@ -215,6 +223,8 @@ void glvnd_note_caveats(void)
     if (count)
         note_caveat("Calls are missing, since attaching could not catch %d of the functions: %s%s.", count, names + 2,
                     count > 4 ? " and others" : "");
+    if (symbols_visit(find_other_gl, names))
+        note_caveat("Calls to %s are missing: it is not libglvnd's, so only `glprof run` can catch them.", names);
     if (symbols_visit(find_overlay, names))
         note_caveat("%s stands between the program and GL. After attaching, its calls count as the program's.", names);
 }

@@ -38,3 +38,9 @@ EXPORT int glprof_probe_join(const char *address)
         glvnd_note_caveats();
     return status;
 }
+
+/* Looks again for what keeps calls from being caught. */
+EXPORT void glprof_probe_note_caveats(void)
+{
+    glvnd_note_caveats();
+}
