@@ -100,7 +100,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
         "passes": [_fields(total, "name cpu_ns gpu_ns") for total in report.passes],
         "programs": [_program(total) for total in report.programs if total.program],
-        "zones": [_fields(zone, "path count total_ns self_ns gpu_ns unbalanced") for zone in zones],
+        "zones": [_fields(zone, "path count total_ns self_ns probe_ns gpu_ns unbalanced") for zone in zones],
         "slow_frames": [_fields(slow, "frame duration_ns cause function sentence") for slow in report.slow_frames],
         "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
         "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},

@@ -11,7 +11,7 @@ from glprof_recording.queries.counters import COUNTERS
 from glprof_recording.queries.frames import frames_per_second
 from glprof_recording.queries.gpu import lost_timings_sentence
 from glprof_recording.queries.target import gathered
-from glprof_recording.queries.zones import walk, zone_caveats
+from glprof_recording.queries.zones import walk
 from glprof_recording.report import Report
 from glprof_recording.selection import label
 
@@ -118,16 +118,13 @@ def _zones(report: Report) -> Section:
             "· " * (len(zone.path) - 1) + zone.name + (f" ({zone.unbalanced:,} unbalanced)" if zone.unbalanced else ""),
             f"{zone.count:,}",
             *map(duration, (zone.total_ns, zone.self_ns, zone.child_ns, zone.min_ns, zone.mean_ns, zone.max_ns)),
-            duration(zone.gpu_ns),
+            *map(duration, (zone.gpu_ns, zone.probe_ns)),
         ]
         for zone in walk(report.zones)
     ]
-    return Section(
-        "Zones",
-        zone_caveats(report.selection) if rows else [],
-        ["Zone", "Count", "Total", "Own", "Child", "Min", "Mean", "Max", "GPU"],
-        rows,
-    )
+    note = "Probe is the part of a zone's own time that went to glprof's timers, with their waits for the GPU."
+    columns = ["Zone", "Count", "Total", "Own", "Child", "Min", "Mean", "Max", "GPU", "Probe"]
+    return Section("Zones", [note] if rows else [], columns, rows)
 
 
 def _passes(report: Report) -> Section:

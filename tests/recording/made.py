@@ -161,7 +161,8 @@ class _Script:
         elif how != "work" and duration_ns:
             self._frame["cpu_ns"] -= duration_ns
             self._frame["involuntary_switches" if how == "preempted" else "voluntary_switches"] += 1
-            self._frame["injected_ns"] += duration_ns * (how == "probe")
+            for around in (self._frame, *self._open_zones):
+                around["injected_ns"] = around.get("injected_ns", 0) + duration_ns * (how == "probe")
             self._frame["queued_ns"] += duration_ns * (how == "preempted")
             self.rows["off_cpu"].append(interval | {"preempted": how == "preempted"})
 

@@ -53,6 +53,11 @@ def test_the_sentence_names_function_zone_and_caller(tmp_path):
     assert slow.stack == stack
 
 
+def test_the_sentence_tells_one_long_call_from_many(tmp_path):
+    assert explained(tmp_path, "glDrawArrays 30ms, …").finding == "30.0 ms in one of 11 calls of glDrawArrays"
+    assert explained(tmp_path, "glReadPixels 40ms x3 preempted=30ms, …").finding.startswith("30.0 ms in 3 calls")
+
+
 def test_time_outside_gl_is_placed_by_zone_and_calls(tmp_path):
     slow = explained(tmp_path, "glClear 1us, update {, physics {, work 30ms, }, }, …")
     assert slow.finding == "30.0 ms running outside GL, in zone “update › physics”, between glClear and glDrawArrays"

@@ -54,7 +54,7 @@ def test_report_as_json(path):
         "gpu_ns": 40 * MS,
         "unbalanced": 0,
     }
-    assert report["zones"] == [scene]
+    assert report["zones"] == [scene | {"probe_ns": 0}]
     [slow] = report["slow_frames"]
     assert (
         slow.items()

@@ -30,6 +30,11 @@ def test_tree(tmp_path):
     assert (sky.path, [(call.name, call.count) for call in sky.calls]) == (["scene", "sky"], [("glDrawArrays", 2)])
 
 
+def test_the_probes_part_of_own_time(tmp_path):
+    [outer] = zone_tree(made.selection(tmp_path, "a {, probe 2ms, b {, probe 5ms, work 1ms, }, work 1ms, }"))
+    assert [(zone.self_ns, zone.probe_ns) for zone in walk([outer])] == [(3 * MS, 2 * MS), (6 * MS, 5 * MS)]
+
+
 def test_gpu_time_is_absent_where_it_was_not_gathered(tmp_path):
     [zone] = zone_tree(made.selection(tmp_path, "a {, glClear 1ms gpu=1ms, }", gather=("calls",)))
     assert (zone.total_ns, zone.gpu_ns) == (MS, None)

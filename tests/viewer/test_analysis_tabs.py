@@ -84,7 +84,7 @@ def test_frames(window):
 def test_zones_have_gl_calls_as_leaves(window):
     driving.drag_frames(window, 0, 9)
     tab = driving.show_tab(window, "Zones")
-    assert [row[:3] + row[4:6] + row[-1:] for row in tab.table.texts()] == [
+    assert [row[:3] + row[4:7:2] + row[-1:] for row in tab.table.texts()] == [
         ["scene", "10", "20.0 ms", "10.0 ms", "10.0 ms", "40.0 ms"],
         ["<b>sky", "10", "10.0 ms", "10.0 ms", "0 ns", "10.0 ms"],
         ["glDrawArrays", "10", "10.0 ms", "–", "–", "–"],

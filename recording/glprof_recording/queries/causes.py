@@ -165,7 +165,8 @@ class _Teller:
         time, count = units.duration(found.time_ns), int(totals["count"].sum())
         if found.is_flood:
             return f"{time} on {round(calls.extra_calls.sum()):,} more GL calls than usual, above all {name}{where}"
-        one = "one of " if totals["max_ns"].max(initial=0) >= 0.9 * found.function_ns else ""
+        with_preemption_ns = calls.time_ns[calls.functions == function].sum()
+        one = "one of " if totals["max_ns"].max(initial=0) >= 0.9 * with_preemption_ns else ""
         what = f"{one}{count:,} calls of {name}" if count > 1 else name
         own = f"{units.duration(found.function_ns)} in {what}{where}"
         kind = "in GL calls" if found.cause == "gl-calls" else _PLACES[found.cause]

@@ -10,7 +10,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured
 from glprof_recording.queries._intervals import scan_overlapping, time_within_ns
 from glprof_recording.queries.functions import FunctionTotal, describe_totals, summed_totals
-from glprof_recording.queries.gpu import gpu_table, gpu_timer
+from glprof_recording.queries.gpu import gpu_table
 from glprof_recording.queries.names import Names
 from glprof_recording.selection import Selection
 from glprof_recording.spans import Spans
@@ -31,6 +31,7 @@ class ZoneTotal:
     # only that of its children.
     self_ns: int | None
     child_ns: int
+    probe_ns: int  # The part of `self_ns` that the probe spent on its own GL work, such as a timer's flush.
     min_ns: int | None
     mean_ns: int | None
     max_ns: int | None
@@ -60,6 +61,7 @@ def zone_tree(selection: Selection) -> list[ZoneTotal]:
         record = defaultdict(int, records.get(zone, {}))
         below = sorted(children[zone], key=_rank)
         child_ns, count = sum(child.total_ns for child in below), record["count"]
+        injected_below_ns = sum(records.get(child.zone, {}).get("injected_ns", 0) for child in below)
         low, high = np.searchsorted(totals["zone"], [zone, zone + 1])
         node = ZoneTotal(
             zone=zone,
@@ -69,6 +71,7 @@ def zone_tree(selection: Selection) -> list[ZoneTotal]:
             total_ns=max(record["total_ns"], child_ns),
             self_ns=record["total_ns"] - child_ns if zone in records and record["total_ns"] >= child_ns else None,
             child_ns=child_ns,
+            probe_ns=min(max(record["injected_ns"] - injected_below_ns, 0), max(record["total_ns"] - child_ns, 0)),
             min_ns=record["min_ns"] if count else None,
             mean_ns=round(record["whole_ns"] / count) if count else None,
             max_ns=record["max_ns"] if count else None,
@@ -79,11 +82,6 @@ def zone_tree(selection: Selection) -> list[ZoneTotal]:
         )
         children[names.zone_parent(zone)].append(node)
     return sorted(children[0], key=_rank)
-
-
-def zone_caveats(selection: Selection) -> list[str]:
-    is_flushed = gpu_timer(selection).method == "flushed timestamps"
-    return ["Since GPU timers flush here, a zone's CPU time may hold a wait for earlier zones' GPU work."] * is_flushed
 
 
 def walk(zones: list[ZoneTotal]) -> Iterator[ZoneTotal]:
@@ -100,11 +98,13 @@ def _rank(zone: ZoneTotal) -> tuple[int, str]:
 
 def _columns(spans: Spans, rows: Rows) -> Columns:
     began = spans.contain(rows["start_ns"])
+    within_ns = time_within_ns(spans, rows)
     whole_ns = np.where(began, rows["duration_ns"], 0)
     return {
         "zone": rows["zone"],
         "count": began.astype(np.int64),
-        "total_ns": time_within_ns(spans, rows),
+        "total_ns": within_ns,
+        "injected_ns": (rows["injected_ns"] * (within_ns / rows["duration_ns"].clip(min=1))).astype(np.int64),
         "whole_ns": whole_ns,
         "min_ns": np.where(began, whole_ns, _LONGEST_NS),
         "max_ns": whole_ns,

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QWidget
 from glprof_protocol import units
 from glprof_recording.queries.functions import FunctionTotal
 from glprof_recording.queries.series import Subject
-from glprof_recording.queries.zones import ZoneTotal, zone_caveats, zone_tree
+from glprof_recording.queries.zones import ZoneTotal, zone_tree
 from glprof_recording.selection import Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
@@ -61,7 +61,7 @@ class _Row:
         return theme.of_name(self.total.name) if isinstance(self.total, ZoneTotal) else theme.of_kind(self.total.kind)
 
 
-class ZonesTab(Tab[tuple[list[_Row], list[str]]]):
+class ZonesTab(Tab[list[_Row]]):
     title = "Zones"
     order = 50
     needs = ("calls", "totals")
@@ -75,6 +75,7 @@ class ZonesTab(Tab[tuple[list[_Row], list[str]]]):
                 Column("Total", lambda row: row.total.total_ns, time),
                 Column("Share", _share, units.percent, "Of the time in all zones", bar=True),
                 Column("Own", lambda row: row.zone.self_ns if row.zone else None, time, "Outside its child zones"),
+                Column("Probe", lambda row: row.zone.probe_ns if row.zone else None, time, "Part of its own time"),
                 Column("Child", lambda row: row.zone.child_ns if row.zone else None, time, "In its child zones"),
                 Column("Min", lambda row: row.total.min_ns, time),
                 Column("Mean", lambda row: row.total.mean_ns, time),
@@ -87,22 +88,22 @@ class ZonesTab(Tab[tuple[list[_Row], list[str]]]):
         )
         self.table.chosen.connect(lambda row: self.workspace.show_in_graph(row.subject if row else None))
         self.table.opened.connect(lambda row: self.workspace.show_subject_in_timeline(row.subject))
-        self.note = footnote()
-        return widgets.holding(widgets.column(self.table, self.note))
+        note = (
+            "A zone's own time includes the GL calls listed under it, and the probe's part: its timers and their waits."
+        )
+        return widgets.holding(widgets.column(self.table, footnote(note)))
 
-    def ask(self, selection: Selection) -> tuple[list[_Row], list[str]]:
+    def ask(self, selection: Selection) -> list[_Row]:
         if not (zones := zone_tree(selection)):
             raise Nothing(
                 "There are no zones in these frames. They come from glPushDebugGroup, or from glprof.zone in Python "
                 "and glprof.h in C and C++."
             )
         whole_ns = sum(zone.total_ns for zone in zones)
-        return [_Row(zone, 0, whole_ns) for zone in zones], zone_caveats(selection)
+        return [_Row(zone, 0, whole_ns) for zone in zones]
 
-    def present(self, answer: tuple[list[_Row], list[str]]) -> None:
-        rows, caveats = answer
-        self.table.set_rows(rows)
-        self.note.setText(" ".join(["A zone's own time includes the GL calls listed under it.", *caveats]))
+    def present(self, answer: list[_Row]) -> None:
+        self.table.set_rows(answer)
 
     def forget(self) -> None:
         self.table.choose(None)
