@@ -34,7 +34,7 @@ class Reader:
         self._newest_ids = (0, 0)
         self._indexes: dict[tuple[str, int], tuple[int, Rows]] = {}
         self._notes: dict[type[notes.Note], tuple[int, dict[tuple[int, int], Any]]] = {}
-        self._frames: dict[int, tuple[int, Rows]] = {}
+        self._frames: dict[int, tuple[int, int, Rows]] = {}
         self.refresh()
 
     def close(self) -> None:
@@ -120,20 +120,35 @@ class Reader:
     def frames(self, process: int) -> Rows:
         """The frames of all surfaces, in the order in which they ended. Kept, since every query needs them."""
         with self._lock:
-            read_id, known = self._frames.get(process, (0, np.empty(0, tables.FRAMES)))
+            read_id, count, store = self._frames.get(process, (0, 0, np.empty(0, tables.FRAMES)))
             index = self.index("frames", process)
             # A block that began before the last read repeats rows that are known already.
             fresh = index[np.where(index["level"] == 0, index["id"] > read_id, (read_id == 0))]
             if len(fresh):
-                parts = [self.read("frames", process, entry) for entry in cover(fresh, ALL_TIME, order="id")]
-                known = tables.concatenate([known, *parts], tables.FRAMES)
-                self._frames[process] = int(index["id"][-1]), known
-            return known
+                for entry in cover(fresh, ALL_TIME, order="id"):
+                    rows = self.read("frames", process, entry)
+                    if count + len(rows) > len(store):
+                        store = _enlarged(store, count, len(rows))
+                    _opaque(store)[count : count + len(rows)] = _opaque(rows)
+                    count += len(rows)
+                self._frames[process] = int(index["id"][-1]), count, store
+            return store[:count]
 
     def _select(self, query: str, *parameters: object) -> list[Any]:
         # Fetched whole, so that the writer never waits long for the file.
         with self._lock, schema.explained(self.path):
             return self._db.execute(query, parameters).fetchall()
+
+
+def _enlarged(store: Rows, count: int, more: int) -> Rows:
+    """With room to spare, so that a live recording's frames are seldom copied. Untouched room takes no memory."""
+    larger = np.empty(4 * (count + more), store.dtype)
+    _opaque(larger)[:count] = _opaque(store)[:count]
+    return larger
+
+
+def _opaque(rows: Rows) -> Rows:
+    return rows.view(np.dtype((np.void, rows.dtype.itemsize)))  # Copied several times faster than field by field.
 
 
 def cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:

@@ -251,5 +251,6 @@ def _time_slices(reader: Reader, process: int) -> Rows:
     first_cut = first_ns // tables.SLICE_NS + 1
     cut_count = min(max(-(-end_ns // tables.SLICE_NS) - first_cut, 0), _MAX_SLICES)
     edges_ns = np.r_[first_ns, (first_cut + np.arange(cut_count)) * tables.SLICE_NS, end_ns]
-    absent = dict.fromkeys(("swap_ns", "cpu_ns", "voluntary_switches", "involuntary_switches"), tables.NOT_MEASURED)
+    measured = ("swap_ns", "cpu_ns", "queued_ns", "injected_ns", "voluntary_switches", "involuntary_switches")
+    absent = dict.fromkeys(measured, tables.NOT_MEASURED)
     return tables.make(tables.FRAMES, cut_count + 1, start_ns=edges_ns[:-1], duration_ns=np.diff(edges_ns), **absent)

@@ -1,5 +1,6 @@
 """Starts Qt and runs the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ def start_qt() -> QApplication:
     qInstallMessageHandler(_fail_instead_of_aborting)
     application = QApplication(["glprof"])
     qInstallMessageHandler(None)
+    gc.freeze()  # What the imports made need never be searched for garbage.
     return application
 
 

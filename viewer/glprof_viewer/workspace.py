@@ -9,6 +9,7 @@ from PyQt6.QtCore import QObject, QTimer
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
+from glprof_protocol import notes
 from glprof_recording.queries.series import Subject
 from glprof_recording.reader import Reader
 from glprof_recording.selection import FrameRange, Selection, merged_ranges, select
@@ -61,6 +62,7 @@ class Workspace(QObject):
         self.workers = Workers()
         self.workers.failed.connect(self.noticed)
         self.session: Session | None = None
+        self.header: notes.Header | None = None
         self.whole: Selection | None = None
         self.selection: Selection | None = None  # `whole`, narrowed to the selected frames.
         self.scope = Scope()
@@ -77,6 +79,9 @@ class Workspace(QObject):
 
     def query(self, title: str = "") -> Query:
         return Query(self.workers, title)
+
+    def has_gathered(self, name: str) -> bool:
+        return self.header is not None and name in self.header.request.gather
 
     def add_tab(self, tab: QWidget) -> None:
         self.tab_added.emit(tab)
@@ -138,12 +143,12 @@ class Workspace(QObject):
     ) -> None:
         """What is shown stays until `path` has been read, and for good if that fails."""
 
-        def read() -> Selection:
+        def read() -> tuple[notes.Header, Selection]:
             reader = WatchedReader(path)
-            _ = reader.header
-            return select(reader)
+            return reader.header, select(reader)
 
-        def show(whole: Selection) -> None:
+        def show(found: tuple[notes.Header, Selection]) -> None:
+            self.header, whole = found
             self.is_live, self.is_preview, self.scope = live, preview, Scope()
             self._replace(whole)
             if live:
@@ -155,6 +160,7 @@ class Workspace(QObject):
     def unload(self) -> None:
         self._loading.cancel()
         self.is_live = self.is_preview = False
+        self.header = None
         self._replace(None)
 
     def end_live(self) -> None:

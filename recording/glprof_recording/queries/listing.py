@@ -13,7 +13,7 @@ from glprof_recording.queries.names import describe_place, stack_places
 from glprof_recording.selection import Selection, label
 from glprof_recording.spans import LATEST_NS
 
-SLOWEST = 500
+SLOWEST = 100
 _PAGE_CALLS = 20_000
 
 

@@ -143,7 +143,7 @@ class FrameGraph(Canvas):
 
     def hovered(self) -> None:
         found, whole = self.frames_at(self.hover.x()) if self.hover else None, self.workspace.whole
-        if found and whole and found[0] != self._picture_for and "thumbnails" in whole.reader.header.request.gather:
+        if found and whole and found[0] != self._picture_for and self.workspace.has_gathered("thumbnails"):
             self._picture_for = frame = found[0]
             self._picture_query.run(lambda: _picture_near(whole, frame), self._take_picture, patient=True)
         self.update()

@@ -6,8 +6,10 @@ from PyQt6.QtWidgets import QMenu, QWidget
 from glprof_protocol import units
 from glprof_recording.queries.adjusted import probe_ns_by_frame
 from glprof_recording.queries.bound import HEADLINES, held_back_by
+from glprof_recording.queries.causes import explain
 from glprof_recording.queries.frames import frame_statistics, frames_per_second
 from glprof_recording.queries.gpu import gpu_frames
+from glprof_recording.queries.names import Names
 from glprof_recording.queries.slow_frames import find_slow_frames
 from glprof_recording.selection import FrameRange, Selection
 from glprof_viewer.graph.frame_graph import FrameGraph
@@ -112,9 +114,12 @@ def _figures(selection: Selection, without_probe: bool) -> str:
 
 def _findings(selection: Selection) -> tuple[str, str]:
     """A few words, and their evidence."""
-    gpu, slow_count = gpu_frames(selection), len(find_slow_frames(selection).numbers)
+    gpu, slow = gpu_frames(selection), find_slow_frames(selection)
+    if len(selection.frames) == len(slow.numbers) == 1:
+        why = explain(selection, int(slow.numbers[0]), int(slow.usual_ns[0]), Names(selection))
+        return f"slow: {why.finding}", f"{why.sentence} {why.advice}"
     bound = held_back_by(selection, gpu)
     parts = [] if gpu.mean_ns is None else [f"GPU {units.duration(gpu.mean_ns)}"]
-    parts += [f"{slow_count:,} slow"] if len(selection.frames) > 1 else ["slow"] * slow_count
+    parts += [f"{len(slow.numbers):,} slow"] if len(selection.frames) > 1 else []
     parts += [] if bound.verdict == "unclear" else [HEADLINES[bound.verdict].replace("Held", "held")]
     return " · ".join(parts), bound.sentence

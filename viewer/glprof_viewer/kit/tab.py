@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Generic, TypeVar
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import QPoint, Qt, QTimer
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedLayout, QWidget
 
@@ -74,7 +74,8 @@ class Tab(QWidget, Generic[T]):
 
     def accept_filter(self) -> None:
         """Enter in the filter field goes on to the first row."""
-        for table in self.findChildren(Table)[:1]:
+        shown = [table for table in self.findChildren(Table) if table.isVisible()]
+        for table in sorted(shown, key=lambda table: table.mapTo(self, QPoint()).x())[:1]:
             table.setFocus()
             table.selectRow(0)
 

@@ -73,6 +73,8 @@ QLineEdit {{ background: {base}; border: 1px solid {edge}; border-radius: 3px; p
 QLineEdit:focus {{ border-color: {accent}; }}
 QLineEdit:disabled {{ background: {window}; border-color: {line}; }}
 QAbstractSpinBox QLineEdit {{ border: 0; padding: 0; }}
+QCheckBox::indicator:unchecked, QMenu::indicator:non-exclusive:unchecked {{
+    width: 12px; height: 12px; background: {base}; border: 1px solid {faint}; border-radius: 2px; }}
 QScrollBar {{ background: {base}; border: 0; }}
 QScrollBar:vertical {{ width: 12px; }}
 QScrollBar:horizontal {{ height: 12px; }}

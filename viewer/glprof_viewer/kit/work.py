@@ -1,5 +1,6 @@
 """Runs queries off the GUI thread. Any query can be cancelled, since it is asked each time it reads a chunk."""
 
+import gc
 import threading
 import time
 import traceback
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
-from PyQt6.QtCore import QObject
+from PyQt6.QtCore import QObject, QTimer
 
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.tables import Rows
@@ -69,6 +70,12 @@ class Workers(QObject):
         self._pool = ThreadPoolExecutor(_THREADS, "glprof query")
         self._closed = False
         self._finished.connect(self._deliver)
+        # Python collects garbage on whichever thread is running, and Qt crashes if that is not its own.
+        gc.disable()
+        self._collections = 0
+        self._collecting = QTimer(self)
+        self._collecting.timeout.connect(self._collect)
+        self._collecting.start(1000)
 
     def start(self, job: Job) -> None:
         if not self._closed:
@@ -86,6 +93,12 @@ class Workers(QObject):
         for job in self.jobs:
             job.query.cancel()
         self._pool.shutdown()
+        self._collecting.stop()
+        gc.enable()
+
+    def _collect(self) -> None:
+        self._collections += 1
+        gc.collect(1 if self._collections % 30 else 2)
 
     def _work(self, job: Job) -> None:
         _running.job, answer, problem = job, None, None

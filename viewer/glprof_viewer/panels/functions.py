@@ -119,7 +119,7 @@ class FunctionsTab(Tab[Totals]):
 
     def _show_beside(self, *, patient: bool) -> None:
         row, selection = self.table.current, self.workspace.selection
-        if row is None or selection is None or not gathered(selection, "calls"):
+        if row is None or selection is None or not self.workspace.has_gathered("calls"):
             self._calls_query.cancel()
             self.durations.say("")
             choose = "Choose a function to see its share of each frame, the spread of its calls, and the slowest."

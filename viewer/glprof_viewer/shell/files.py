@@ -77,7 +77,7 @@ class Files:
         box.open()
 
     def _new_name(self) -> str:
-        whole = self._source.workspace.whole
-        command = whole.reader.header.command if whole else []
+        header = self._source.workspace.header
+        command = header.command if header else []
         program = re.sub(r"[^\w.+-]", "", "".join(command[:1]).rpartition("/")[2])[:40].lstrip(".") or "recording"
         return f"{program}-{time.strftime('%Y%m%d-%H%M%S')}{schema.SUFFIX}"

@@ -204,7 +204,7 @@ class TimelineView(Canvas):
             if box["count"] > 1:
                 lines.append(f"The longest of {box['count']:,} here, which took {units.duration(int(box['busy_ns']))}")
             if box["longest_at_ns"] == UNPLACED:
-                has_calls = self.whole and "calls" in self.whole.reader.header.request.gather
+                has_calls = self.workspace.has_gathered("calls")
                 lines.append("Zoom in for single calls" if has_calls else "For single calls, gather “calls”")
         start_ns, end_ns = self.value_at(point.x() - _REACH_PX), self.value_at(point.x() + _REACH_PX)
         gaps, losses = (
