@@ -1,5 +1,6 @@
 """What all views share: the recording, the selected frames, and the ways to send the user to another view."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,6 +50,7 @@ class Workspace(QObject):
 
     # For the window and the built-in views.
     timeline_wanted = Signal(object)
+    timeline_moved = Signal(object)  # Its first frame and the one after its last, or None where it shows all or none.
     calls_wanted = Signal(object)
     frames_wanted = Signal(object)
     tab_added = Signal(object)
@@ -79,6 +81,11 @@ class Workspace(QObject):
 
     def query(self, title: str = "") -> Query:
         return Query(self.workers, title)
+
+    @property
+    def frame_budget_ns(self) -> float:
+        """Time slices are not frames, and so are never over it."""
+        return math.inf if self.whole and self.whole.is_sliced else self.budget_ns
 
     def has_gathered(self, name: str) -> bool:
         return self.header is not None and name in self.header.request.gather

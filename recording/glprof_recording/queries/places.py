@@ -124,13 +124,16 @@ def _describe(whole: Selection, part: Part, rows: Rows) -> Thing:
     if part is Part.ZONES:
         path, subject = path[:-1], Subject("zone", number, name)
         lines += ["It was never ended, and was closed for it"] * bool(row["unbalanced"])
+        if row["injected_ns"] > 0:
+            lines.append(f"{units.duration(int(row['injected_ns']))} of it went to the probe's own GPU timers")
     if part is Part.PASSES:
         path = path[:-1]
         lines.append(f"Into {legend.names.framebuffer(int(row['context']), int(row['framebuffer']))}")
     if part >= Part.PASSES and (on_gpu := _on_gpu(part, row)):
         spot, linked = on_gpu, on_cpu
         by = legend.functions[row["function"]] if part is Part.DRAWS else "its first call"
-        lines.append(f"Began on the GPU {units.duration(int(row['delay_ns']))} after {by}")
+        when = f"{units.duration(int(row['delay_ns']))} after" if row["delay_ns"] else "with"
+        lines.append(f"Began on the GPU {when} {by}")
     where = [f"Frame {frame:,}" if frame >= 0 else "In no frame", f"at {spot.start_ns / 1e9:.6f} s"]
     where += [f"in {' › '.join(path)}"] if path else []
     return Thing(spot, [f"{name}: {units.duration(spot.duration_ns)}", ", ".join(where), *lines], linked, subject)

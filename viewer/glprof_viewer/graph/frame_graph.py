@@ -11,7 +11,7 @@ from glprof_protocol import units
 from glprof_recording.queries import series
 from glprof_recording.queries.series import KINDS, Columns, Mark
 from glprof_recording.selection import FrameRange, Selection
-from glprof_viewer.graph.painting import COLUMN_PX, GraphPainter, lanes, shade_selection
+from glprof_viewer.graph.painting import COLUMN_PX, GraphPainter, lanes
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import Canvas
@@ -45,12 +45,14 @@ class FrameGraph(Canvas):
         self._picture: tuple[int, QImage] | None = None
         self._picture_for: int | None = None
         self._picture_query = workspace.query()
+        self._in_timeline: tuple[int, int] | None = None
         self._shown: tuple[object, ...] = ()
         self.setMinimumHeight(110)
         self.tracks.changed.connect(self.update)
         self.tracks.frames_changed.connect(self._keep_up)
         workspace.opened.connect(self._start_over)
         workspace.frames_wanted.connect(self.reveal)
+        workspace.timeline_moved.connect(self._underline)
         for signal in (workspace.selected, workspace.options_changed, workspace.theme_changed):
             signal.connect(self.update)
 
@@ -154,9 +156,11 @@ class FrameGraph(Canvas):
             self.draw_message(painter, "Reading…" if times_ns is None and self.workspace.whole else self.empty_text)
             return
         graph = GraphPainter(self, painter, self.workspace, self.tracks, times_ns)
-        graph.paint()
-        area = QRectF(self.gutter_px, 0, self.plot_px, graph.floor_px)
-        shade_selection(painter, [(self.x_px(one.first), self.x_px(one.last + 1)) for one in self.ranges], area)
+        graph.paint(self.ranges)
+        painter.setClipRect(self.gutter_px, 0, self.plot_px, self.height())
+        if self._in_timeline:
+            left_px, right_px = self.x_px(np.array(self._in_timeline, float)).clip(-9, self.width() + 9).tolist()
+            painter.fillRect(QRectF(left_px, graph.floor_px - 1, max(right_px - left_px, 3), 4), theme.colours().text)
         if self.hover and (found := self.frames_at(self.hover.x())):
             left_px, right_px = self.x_px(found[0]), self.x_px(found[0] + 1)
             bar = QRectF(round(left_px), 0, max(right_px - left_px, 1), graph.floor_px)
@@ -189,6 +193,11 @@ class FrameGraph(Canvas):
             yield f"{lane.title}: {lane.show(value if value >= 0 else None)}{share}"
         if self._picture and self._picture[0] != frame:
             yield f"The picture is of frame {self._picture[0]:,}"
+
+    def _underline(self, frames: tuple[int, int] | None) -> None:
+        if frames != self._in_timeline:
+            self._in_timeline = frames
+            self.update()
 
     def _take_picture(self, picture: tuple[int, QImage] | None) -> None:
         self._picture = picture

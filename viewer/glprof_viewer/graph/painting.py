@@ -1,6 +1,6 @@
 """Paints the frame graph: bars against the budget, what lies over them, and the lanes under them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from glprof_protocol import units
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.counters import COUNTERS
 from glprof_recording.queries.series import KINDS, Columns, Mark
+from glprof_recording.selection import FrameRange
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import LEFT, RIGHT, Canvas, draw_lines, fill_rectangles, one_line, round_step
@@ -78,21 +79,27 @@ class GraphPainter:
         self._left_px, widths_px = edges_px[:-1], np.diff(edges_px).clip(min=1)
         self._full_px = widths_px
         self._width_px = widths_px - (len(widths_px) > 0 and widths_px.max() >= 5)
-        self._top_ns = scale_ns(self._worst_ns, workspace.budget_ns) if len(self._worst) else 1.0
+        self._top_ns = scale_ns(self._worst_ns, workspace.frame_budget_ns) if len(self._worst) else 1.0
         marks = tracks.marks.values
         self._marks = np.zeros(0, np.uint8) if marks is None else columns.reduced(marks, np.bitwise_or)
 
-    def paint(self) -> None:
+    def paint(self, ranges: Sequence[FrameRange]) -> None:
         self._axes()
         self._painter.setClipRect(self._canvas.gutter_px, 0, self._canvas.plot_px, self._canvas.height())
         self._bars()
         self._hatching()
         self._budget_lines()
         self._gpu_line()
+        tops_px = [self._base_px + number * self._lane_px for number in range(len(self._lanes))]
+        mosts = [self._lane(lane, top_px) for lane, top_px in zip(self._lanes, tops_px, strict=True)]
+        canvas = self._canvas
+        spans_px = [(canvas.x_px(first), canvas.x_px(last + 1)) for first, last in ranges]
+        _shade_selection(self._painter, spans_px, QRectF(canvas.gutter_px, 0, canvas.plot_px, self.floor_px))
         self._pointers()
         self._legend()
-        for number, lane in enumerate(self._lanes):
-            self._lane(lane, self._base_px + number * self._lane_px)
+        self._painter.setClipping(False)
+        for lane, top_px, most in zip(self._lanes, tops_px, mosts, strict=True):
+            self._lane_title(lane, top_px, most)
 
     def _y_px(self, times_ns: Rows | float) -> Rows:
         return np.asarray(self._base_px - np.clip(times_ns / self._top_ns, 0, 1) * (self._base_px - _MARKS_PX)).round()
@@ -112,7 +119,7 @@ class GraphPainter:
         return area.right()
 
     def _budgets_ns(self) -> list[float]:
-        budget_ns = self._workspace.budget_ns
+        budget_ns = self._workspace.frame_budget_ns
         return [one for one in (budget_ns, 2 * budget_ns) if self._top_ns / 12 < one <= self._top_ns]
 
     def _axes(self) -> None:
@@ -148,7 +155,7 @@ class GraphPainter:
             return
         top_px = self._y_px(self._worst_ns).clip(max=self._base_px - 1)
         shapes = (self._left_px, top_px, self._width_px, self._base_px - top_px)
-        fill_by_budget(self._painter, self._workspace.budget_ns, self._worst_ns, *shapes)
+        fill_by_budget(self._painter, self._workspace.frame_budget_ns, self._worst_ns, *shapes)
         if subject_ns is not None:
             self._fill_up(self._colours.subject, subject_ns[self._worst[self._worst < len(subject_ns)]])
 
@@ -234,26 +241,27 @@ class GraphPainter:
             painter.setPen(colours.text)
             painter.drawText(area.adjusted(16, 0, 0, 0), LEFT, text)
 
-    def _lane(self, lane: Lane, top_px: int) -> None:
-        canvas, painter = self._canvas, self._painter
+    def _lane(self, lane: Lane, top_px: int) -> float | None:
+        """Gives the greatest value in view."""
         values = np.zeros(0) if lane.values is None else self._columns.reduced(lane.values)
         known, most = np.flatnonzero(values >= 0), float(values.max(initial=0))
         heights_px = np.ceil(values[known] / max(most, 1e-9) * (self._lane_px - 6))
         shapes = (self._left_px[known], top_px + self._lane_px - heights_px, self._width_px[known], heights_px)
-        fill_rectangles(painter, theme.mixed(self._colours.base, lane.colour, 0.7), *shapes)
-        remark = "reading…" if lane.values is None else "" if len(known) else lane.absent
+        fill_rectangles(self._painter, theme.mixed(self._colours.base, lane.colour, 0.7), *shapes)
+        return most if len(known) else None
+
+    def _lane_title(self, lane: Lane, top_px: int, most: float | None) -> None:
+        canvas, painter = self._canvas, self._painter
+        remark = "reading…" if lane.values is None else lane.absent if most is None else ""
         title = canvas.fontMetrics().elidedText(one_line(lane.title), Qt.TextElideMode.ElideMiddle, canvas.plot_px // 2)
         self._text(canvas.gutter_px + 4, top_px + 3, f"{title}: {remark}" if remark else title, self._colours.text)
-        painter.save()
-        painter.setClipping(False)
         painter.fillRect(QRectF(0, top_px, canvas.width(), 1), self._colours.line)
         painter.setPen(self._colours.faint)
         area = QRectF(0, top_px + 3, canvas.gutter_px - 6, self._line_px)
-        painter.drawText(area, RIGHT, lane.show(most if len(known) else None))
-        painter.restore()
+        painter.drawText(area, RIGHT, lane.show(most))
 
 
-def shade_selection(painter: QPainter, spans_px: list[tuple[float, float]], area: QRectF) -> None:
+def _shade_selection(painter: QPainter, spans_px: list[tuple[float, float]], area: QRectF) -> None:
     """Dims what is not selected, and frames what is."""
     if not spans_px:
         return

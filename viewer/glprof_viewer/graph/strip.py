@@ -45,7 +45,7 @@ class Strip(QWidget):
     def _draw(self, painter: QPainter, times_ns: Rows) -> None:
         graph, colours, floor_px = self._graph, theme.colours(), self.height() - 1
         columns = Columns.over(0, self._span, len(times_ns), graph.plot_px // COLUMN_PX)
-        worst_ns, budget_ns = columns.reduced(times_ns), graph.workspace.budget_ns
+        worst_ns, budget_ns = columns.reduced(times_ns), graph.workspace.frame_budget_ns
         heights_px = np.ceil((worst_ns / scale_ns(worst_ns, budget_ns)).clip(max=1) * (floor_px - 4))
         edges_px = self._x_px(np.append(columns.starts, columns.end))
         widths_px = np.diff(edges_px).clip(min=1)
@@ -53,7 +53,12 @@ class Strip(QWidget):
         fill_by_budget(painter, budget_ns, worst_ns, edges_px[:-1], floor_px - heights_px, widths_px, heights_px)
         painter.setOpacity(1)
         left_px, right_px = self._x_px(np.array([graph.low, graph.high])).tolist()
-        outside = (np.array([0, right_px]), 0, np.array([left_px, self.width()]), floor_px)
+        outside = (
+            np.array([graph.gutter_px, right_px]),
+            0,
+            np.array([left_px - graph.gutter_px, self.width()]),
+            floor_px,
+        )
         fill_rectangles(painter, theme.faded(colours.window, 0.6), *outside)
         for first, last in graph.ranges:
             start_px, end_px = self._x_px(np.array([first, last + 1])).tolist()

@@ -75,7 +75,7 @@ class Tab(QWidget, Generic[T]):
     def accept_filter(self) -> None:
         """Enter in the filter field goes on to the first row."""
         shown = [table for table in self.findChildren(Table) if table.isVisible()]
-        for table in sorted(shown, key=lambda table: table.mapTo(self, QPoint()).x())[:1]:
+        for table in sorted(shown, key=lambda table: table.mapToGlobal(QPoint()).x())[:1]:
             table.setFocus()
             table.selectRow(0)
 
@@ -100,7 +100,7 @@ class Tab(QWidget, Generic[T]):
             self.say("Open a recording, or connect to a program.")
         elif self.needs and self.workspace.is_preview:
             self.say(
-                f"Only frame times are flowing. To fill this tab, gather {self._needed} and press Record (Ctrl+R)."
+                f"Only frame times are flowing. To fill this tab, press Record (Ctrl+R) with {self._needed} under Gather."
             )
         else:
             self._query.run(

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QPalette
@@ -73,9 +74,19 @@ QLineEdit {{ background: {base}; border: 1px solid {edge}; border-radius: 3px; p
 QLineEdit:focus {{ border-color: {accent}; }}
 QLineEdit:disabled {{ background: {window}; border-color: {line}; }}
 QAbstractSpinBox QLineEdit {{ border: 0; padding: 0; }}
-QCheckBox::indicator:unchecked, QMenu::indicator:non-exclusive:unchecked {{
+QMenu {{ background: {window}; border: 1px solid {edge}; padding: 4px; }}
+QMenu::item {{ padding: 4px 18px 4px 8px; border-radius: 3px; }}
+QMenu::item:selected {{ background: {line}; }}
+QMenu::item:disabled {{ color: {faint}; }}
+QMenu::separator {{ height: 1px; background: {line}; margin: 4px; }}
+QMenu::indicator {{ left: 4px; }}
+QCheckBox::indicator, QMenu::indicator:non-exclusive, QMenu::indicator:exclusive {{
     width: 12px; height: 12px; background: {base}; border: 1px solid {faint}; border-radius: 2px; }}
+QMenu::indicator:exclusive {{ border-radius: 7px; }}
+QCheckBox::indicator:checked, QMenu::indicator:non-exclusive:checked, QMenu::indicator:exclusive:checked {{
+    background: #2f78d0; border-color: #2f78d0; image: url("{tick}"); }}
 QScrollBar {{ background: {base}; border: 0; }}
+QAbstractScrollArea::corner {{ background: {base}; border: 0; }}
 QScrollBar:vertical {{ width: 12px; }}
 QScrollBar:horizontal {{ height: 12px; }}
 QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 3px; }}
@@ -140,7 +151,9 @@ def apply(choice: str) -> None:
     application: QApplication = sure(QApplication.instance())
     names = {name: colour.name() for name, colour in vars(now).items() if isinstance(colour, QColor)}
     notice, edge = mixed(now.window, now.warning, 0.22), mixed(now.line, now.faint, 0.3)
-    sheet = _STYLE.format(**names, notice=notice.name(), edge=edge.name())
+    sheet = _STYLE.format(
+        **names, notice=notice.name(), edge=edge.name(), tick=Path(__file__).with_name("tick.svg").as_posix()
+    )
     if sheet != application.styleSheet():
         application.setStyleSheet("")  # A style sheet keeps the palette that it first saw.
         application.setStyle("Fusion")

@@ -90,9 +90,10 @@ def _story(selection: Selection, page: Page, call: np.void) -> str:
     name, frame = page.names[call["function"]], "no frame" if call["frame"] < 0 else f"frame {call['frame']:,}"
     lines = [f"{name}, call {call['nth']:,}: {units.duration(int(call['duration_ns']))} in {frame}"]
     lines += filter(None, [page.describer.work(call), page.describer.off_cpu(call)])
-    lines += [f"in zone {zone}" for zone in [page.zones[int(call["zone"])]] if zone]
+    if zone := page.zones[int(call["zone"])]:
+        lines[0] += f", in {zone}"
     if stack := listing.stack_lines(selection, int(call["stack"])):
-        return "\n".join([*lines, "", "Called from:", *(f"  {line}" for line in stack)])
+        return "\n".join([*lines, *(f"  from {line}" for line in stack)])
     was_gathered = "stacks" in selection.reader.header.request.gather
     return "\n".join(
         [*lines, "", "Only slow calls have a stack." if was_gathered else "For its stack, gather “stacks”."]

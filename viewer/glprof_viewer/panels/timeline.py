@@ -18,7 +18,7 @@ from glprof_viewer.kit.tab import Tab, span_ns
 from glprof_viewer.timeline.view import TimelineView
 from glprof_viewer.workspace import Place, Workspace
 
-_LIVE_NS = 500_000_000
+_LIVE_NS = 2_000_000_000
 _HINT = "Hover tells, click selects, a double click zooms, dragging measures."
 
 

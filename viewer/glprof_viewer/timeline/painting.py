@@ -200,10 +200,11 @@ class TimelinePainter:
         if len(left_px) * _FRAME_LINES_PX < canvas.plot_px:
             fill_rectangles(painter, self._colours.line, left_px, layout.header_px, 1, canvas.height())
         painter.setPen(self._colours.text)
+        noun = "Slice" if whole.is_sliced else "Frame"
         for at in np.flatnonzero(widths_px > _LABEL_PX).tolist():
             number, took = f"{worst[at]:,}", units.duration(int(worst_ns[at]))
             area = QRectF(left_px[at], top_px, widths_px[at], height_px)
-            self._label(area, f"Frame {number}  {took}", f"{number}  {took}", number, elide=False)
+            self._label(area, f"{noun} {number}  {took}", f"{number}  {took}", number, elide=False)
 
     def _label(self, area: QRectF, *texts: str, elide: bool = True) -> None:
         """The first of `texts` that fits."""

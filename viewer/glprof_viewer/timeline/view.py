@@ -2,7 +2,7 @@
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PyQt6.QtGui import QHideEvent, QPainter, QResizeEvent, QShowEvent, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QScrollBar
 
 from glprof_protocol import units
@@ -41,6 +41,7 @@ class TimelineView(Canvas):
         self._scene_query, self._hover_query, self._click_query = (workspace.query() for _ in range(3))
         self.forget()
         self.moved.connect(self.ask_for_scene)
+        self.moved.connect(self._tell_graph)
         for signal in (workspace.subject_changed, workspace.theme_changed):
             signal.connect(self.update)
 
@@ -163,6 +164,13 @@ class TimelineView(Canvas):
         else:
             super().wheelEvent(event)
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._tell_graph()
+        self.ask_for_scene()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self.workspace.timeline_moved.emit(None)
+
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._fit_scroll_bar()
         self.ask_for_scene()
@@ -172,7 +180,7 @@ class TimelineView(Canvas):
             return
         colours, layout, scene = theme.colours(), self.lanes, self.scene
         timeline = TimelinePainter(self, painter, layout)
-        timeline.header(self.whole, self._times_ns, self.workspace.budget_ns)
+        timeline.header(self.whole, self._times_ns, self.workspace.frame_budget_ns)
         if scene:
             timeline.lanes(scene, self.wanted, self.workspace.subject)
         if self.thing and self.thing.spot.row is None:
@@ -192,7 +200,8 @@ class TimelineView(Canvas):
 
     def describe(self, point: QPointF) -> list[str]:
         if (frame := self.frame_at(point)) is not None:
-            return [f"Frame {frame:,}: {units.duration(int(self._times_ns[frame]))}", "Click to select it"]
+            noun = "Time slice" if sure(self.whole).is_sliced else "Frame"
+            return [f"{noun} {frame:,}: {units.duration(int(self._times_ns[frame]))}", "Click to select it"]
         if self.scene is None:
             return []
         lines = []
@@ -213,6 +222,11 @@ class TimelineView(Canvas):
         )
         lines += [f"{units.duration(length_ns)}: {GAP_WORDS.get(why, 'gap')}" for _, length_ns, why in gaps]
         return lines + [f"{count:,} {LOST_WORDS.get(what, 'lost')}" for _, _, what, count in losses]
+
+    def _tell_graph(self) -> None:
+        if self.whole and self.isVisible():
+            after, end = np.searchsorted(self.whole.frame_starts_ns, [int(self.low), int(self.high)], "right").tolist()
+            self.workspace.timeline_moved.emit(None if end - after >= len(self._times_ns) - 1 else (after - 1, end))
 
     def _take_scene(self, scene: Scene) -> None:
         self.scene = scene
