@@ -1,9 +1,8 @@
-"""How long the exports and a comparison take on a million frames, and how much memory they need."""
+"""The CPU time and memory that the exports and a comparison need on a million frames."""
 
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks import queries
@@ -27,8 +26,8 @@ def main():
             f"{queries.FRAMES:,} frames of {queries.CALLS_A_FRAME} calls (target: memory does not grow with the calls)"
         )
         for command in (template.format(path.name) for template in COMMANDS):
-            start_s = time.monotonic()
             child = subprocess.Popen([*support.GLPROF, *command.split()], cwd=folder, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)
             assert status == 0
-            print(f"  {command:88}{time.monotonic() - start_s:6.1f} s {usage.ru_maxrss / 1024:5.0f} MiB", flush=True)
+            cpu_s = usage.ru_utime + usage.ru_stime
+            print(f"  {command:88}{cpu_s:6.1f} s of CPU {usage.ru_maxrss / 1024:5.0f} MiB", flush=True)
