@@ -15,6 +15,7 @@ _FIRST_PAUSE_S = 0.1
 _LONGEST_PAUSE_S = 4.0
 _MAX_PROCESSES_A_LOOK = 32
 _MAX_REASONS = 4
+_CAP_SYS_PTRACE = 19
 # Loaded only once GL is really used, unlike libGL.
 _DRIVER = re.compile(rb"/lib(?:GLX|EGL)_\w+\.so|_dri\.so|/libgallium")
 
@@ -88,6 +89,18 @@ def _why_out_of_reach(process: psutil.Process, has_probe: bool) -> str | None:
     # The probe opens the shared memory through the agent's folder in /proc.
     if not Path(f"/proc/{process.pid}/root/proc/{os.getpid()}/fd").is_dir():
         return "runs in a sandbox that hides glprof from it. Run glprof inside the sandbox"
-    if process.uids().effective not in (0, os.geteuid()):
+    if may_trace_anyone(process.pid):
+        return None
+    if process.uids().effective != os.geteuid():
         return "runs as another user. Run glprof as that user"
+    if _capabilities(os.getpid()) & ~_capabilities(process.pid):
+        return "has given up privileges that glprof has, as Chromium does under root. Run both as an ordinary user"
     return None
+
+
+def may_trace_anyone(pid: int) -> bool:
+    return bool(_capabilities(pid) >> _CAP_SYS_PTRACE & 1)
+
+
+def _capabilities(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_bytes().partition(b"CapEff:")[2].split()[0], 16)

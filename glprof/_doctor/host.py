@@ -6,17 +6,14 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
-from pathlib import Path
 
 from glprof._doctor.finding import Finding
-from glprof_agent import processes
+from glprof_agent import lookout, processes
 from glprof_agent.server import Server
 from glprof_agent.switches import Switches
 from glprof_protocol import keys
 from glprof_protocol.address import Address
 from glprof_protocol.errors import GlprofError
-
-_CAP_SYS_PTRACE = 19
 
 
 def check_port(address: Address) -> Finding:
@@ -52,11 +49,10 @@ def check_switches() -> Finding:
 
 def check_attach() -> Finding:
     scope = int(processes.PTRACE_SCOPE.read_text()) if processes.PTRACE_SCOPE.exists() else 0
-    capabilities = Path("/proc/self/status").read_bytes().partition(b"CapEff:")[2].split()[0]
     problems = [] if shutil.which("gdb") else ["Attaching needs gdb: sudo apt install gdb."]
     if scope == 3:
         problems.append("kernel.yama.ptrace_scope is 3, which forbids attaching until a reboot. Use `glprof run`.")
-    elif scope and not int(capabilities, 16) >> _CAP_SYS_PTRACE & 1:
+    elif scope and not lookout.may_trace_anyone(os.getpid()):
         mend = "In Docker, add --cap-add SYS_PTRACE" if os.geteuid() == 0 else "Attach with sudo"
         problems.append(
             f"kernel.yama.ptrace_scope is {scope}. {mend}, or run `sudo sysctl kernel.yama.ptrace_scope=0`."

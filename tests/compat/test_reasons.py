@@ -82,6 +82,13 @@ def test_a_program_in_a_sandbox_is_named(spawn, program):
     assert agent.returncode == 7
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="expected: only root has privileges to give up")
+def test_a_program_that_gives_up_privileges_is_named(spawn, program):
+    command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", program("obeys")]
+    agent, _ = support.start_agent(spawn, command, stdin=subprocess.PIPE)
+    assert any("it has given up privileges" in line for line in agent.stderr)
+
+
 def test_a_deep_plugin_that_draws_as_it_loads(record, program, library):
     plugin = library("linked", "-DAT_LOAD")
     assert f"{plugin} was opened with RTLD_DEEPBIND" in record([program("host", "-ldl"), "deep,only", plugin]).warnings
