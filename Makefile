@@ -2,7 +2,7 @@
 BIN := .venv/bin
 PROBE_SOURCES := $(shell find agent/probe -type f -not -name '*.pyc')
 
-.PHONY: demo test test-real lint bench screenshots build wheel clean
+.PHONY: demo test test-real fuzz lint bench screenshots build wheel clean
 
 demo: build
 	scripts/install-packages viewer
@@ -15,6 +15,10 @@ test: build
 test-real: build
 	scripts/install-packages viewer test real cross
 	$(BIN)/pytest -m real
+
+fuzz: build
+	scripts/install-packages viewer test
+	$(BIN)/pytest --hypothesis-profile=fuzz --timeout=0 tests/decoders
 
 lint: build
 	scripts/install-packages cross

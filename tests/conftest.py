@@ -5,8 +5,16 @@ import subprocess
 from functools import cache
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests import support
+
+# Seeded, so that a failure repeats. `make fuzz` asks for the other.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
+settings.load_profile("seeded")
 
 
 def pytest_configure(config):

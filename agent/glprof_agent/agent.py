@@ -1,6 +1,7 @@
 """The agent's loop: answer clients, read the probes, send what came of it."""
 
 import secrets
+import signal
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -24,8 +25,6 @@ _IDLE_ROUND_S = 0.1
 # How long a recording waits for a client that is out of reach: while the program runs, and once it has ended.
 ABSENCE_S = 600
 ABSENCE_AFTER_END_S = 60
-# Rounds come this far apart only if the agent itself was stopped.
-_STOPPED_S = 0.5
 _TRIAL_CAVEAT = (
     "glprof tried this driver's GPU timers during the first seconds, which can slow frames. It does so once."
 )
@@ -61,7 +60,9 @@ class Agent:
         self._server = Server(address, key)
         self.address = self._server.address
         self._wait = wait
-        self._in_program = in_program  # The program can then hold the agent up, through the interpreter's lock.
+        self._was_stopped = False
+        if not in_program:  # There, the signals are the program's.
+            signal.signal(signal.SIGCONT, self._notice_stop)
         self._clients: dict[bytes, _Client] = {}
         self._take: Take | None = None
         self._trials_before = 0
@@ -69,7 +70,7 @@ class Agent:
         self._experiment_wanted_s = 0.0
         self._finished_takes: list[str] = []
         self._status: messages.Status | None = None
-        self._round_s = self._status_s = self._rested_s = time.monotonic()
+        self._round_s = self._status_s = time.monotonic()
 
     @property
     def is_done(self) -> bool:
@@ -108,6 +109,9 @@ class Agent:
         self._drain.close()
         self._server.close()
         self._memory.close()
+
+    def _notice_stop(self, _number: int, _frame: object) -> None:
+        self._was_stopped = True
 
     def _let_program_start(self, *, needs_timers: bool) -> None:
         if self.program == "waiting" and needs_timers:
@@ -215,13 +219,11 @@ class Agent:
                 self._server.send(experiment.client, experiment.outcome)
         if self._take and self._absent_s(self._take) > (ABSENCE_AFTER_END_S if self.program == "ended" else ABSENCE_S):
             self._drop_take()
-        self._rested_s = time.monotonic()
 
     def _read_probes(self, take: Take | None, experiment: Experiment | None) -> None:
         reading = take if take and not take.is_read else None
         is_last = reading is not None and reading.is_due()
-        was_stopped = self._round_s - self._rested_s > _STOPPED_S and not self._in_program
-        self._rested_s = self._round_s
+        was_stopped, self._was_stopped = self._was_stopped, False
         news = self._drain.run(reading, experiment, is_last=is_last, agent_was_stopped=was_stopped)
         if take:
             take.is_read |= is_last
@@ -230,13 +232,13 @@ class Agent:
 
     def _tend_take(self, take: Take) -> None:
         timer_check = self._drain.timer_check
+        take.spool.seal()
         if take.can_close(awaits_helper=timer_check.is_busy):
             tried = [_TRIAL_CAVEAT] if timer_check.trials_started > self._trials_before else []
             take.close(self.target.caveats(self.any_joined) + tried)
             self._drain.choose_flushing("auto")
         elif self.program == "ended" or take.spool.is_overfull:
             take.stop("program-ended" if self.program == "ended" else "stopped")
-        take.spool.seal()
 
     def _is_running(self) -> bool:
         return self.target.is_running([source.pid for source in self._drain.sources], self._drain.drew_frames)

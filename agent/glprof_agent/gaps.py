@@ -10,6 +10,7 @@ from glprof_protocol.tables import Gap, Rows
 
 # A debugger that only looks in, as one that attaches glprof does, makes a slow frame rather than a gap.
 _SHORTEST_STOP_NS = 40_000_000
+_SHORTEST_SUSPECTED_NS = 250_000_000  # Longer than a round.
 
 
 class Stretch(NamedTuple):
@@ -33,7 +34,8 @@ class Gaps:
 
     def suspect(self, stretch: Stretch) -> None:
         """The agent was stopped for this stretch. Ctrl-Z would have stopped the program too."""
-        self._suspected = stretch
+        if stretch.end_ns - stretch.start_ns > _SHORTEST_SUSPECTED_NS:
+            self._suspected = stretch
 
     def confirm(self, frames: Rows) -> None:
         """It did, if one frame took most of that time."""

@@ -26,7 +26,10 @@ class SharedMemory:
         name = f"glprof-{secrets.token_hex(8)}"
         self._file = os.memfd_create(name, os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         os.fchmod(self._file, 0o600)
-        os.ftruncate(self._file, layout.LAYOUT_BYTES)  # Sparse: only the pages in use take memory.
+        try:
+            os.ftruncate(self._file, layout.LAYOUT_BYTES)  # Sparse: only the pages in use take memory.
+        except OSError as error:
+            raise GlprofError(f"Cannot make shared memory: {error.strerror}. Lift the limit of `ulimit -f`.") from None
         fcntl.fcntl(self._file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
         self.address = f"/proc/{os.getpid()}/fd/{self._file} {name}"  # How a probe finds it.
         self.arena = self.map(layout.Arena, 0)

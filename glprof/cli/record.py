@@ -20,7 +20,8 @@ from glprof_recording.take import TakeState
 
 CONTEXT_SETTINGS = PASS_THROUGH
 
-_LINK_PATIENCE_S = 120
+_LINK_PATIENCE_S = 60
+_LINK_LOST = "the agent does not answer: it has ended, or the link is down. Waiting a minute; Ctrl-C stops now."
 
 
 class Flush(StrEnum):
@@ -103,7 +104,7 @@ def _follow(reached: Reached) -> TakeState:
             reached.launch.end()
         if is_linked != (session.snapshot.phase is not Phase.LINK_LOST) and not reached.agent:
             is_linked = not is_linked
-            say("the link is back." if is_linked else "the link is lost. Waiting for it; Ctrl-C keeps what has come.")
+            say("the link is back." if is_linked else _LINK_LOST)
         linked_s = time.monotonic() if is_linked else linked_s
         if reached.interruptions > 1:
             session.close()

@@ -1,5 +1,6 @@
 """Packs a table into a chunk: each column as the byte planes that it needs, under zstd."""
 
+import threading
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -15,6 +16,10 @@ from glprof_protocol.tables import Rows
 
 # Small enough to unpack in a millisecond or two, which makes it the unit of random access.
 MAX_ROWS = 1 << 16
+_LENGTH_BYTES = 2
+_MAX_DESCRIPTION_BYTES = 2048
+
+_per_thread = threading.local()
 
 Columns = Rows | Mapping[str, Rows]
 
@@ -35,9 +40,11 @@ class _Column(Struct, array_like=True):
     width_bytes: Annotated[int, Meta(ge=0, le=8)]
 
 
-class _Data(Struct, array_like=True):
+class _Description(Struct, array_like=True):
+    """Under the same checksum as the planes."""
+
+    first_ns: Int64
     columns: Annotated[list[_Column], Meta(max_length=32)]
-    planes: bytes
 
 
 def encode(table: str, process: int, rows: Columns) -> list[Chunk]:
@@ -57,36 +64,49 @@ def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
     gaps_ns[0] = starts_ns[0] - first_ns
     np.subtract(starts_ns[1:], ends_ns[:-1], out=gaps_ns[1:])
 
-    described, planes = [], []
+    described: list[_Column] = []
+    planes: list[Any] = []
     for name, values in (columns | {"start_ns": gaps_ns}).items():
-        base = int(values.min())
-        width_bytes = ((int(values.max()) - base).bit_length() + 7) // 8
+        is_constant = values.strides == (0,)
+        base = int(values[0] if is_constant else values.min())
+        width_bytes = 0 if is_constant else ((int(values.max()) - base).bit_length() + 7) // 8
         described.append(_Column(name, base, width_bytes))
         if width_bytes:
-            offsets = np.subtract(values, base, dtype="<i8")
-            planes.append(offsets.view(np.uint8).reshape(-1, 8)[:, :width_bytes].T.tobytes())
-    data = packing.pack(_Data(described, zstandard.ZstdCompressor(1, write_checksum=True).compress(b"".join(planes))))
+            # The narrower the type, the quicker numpy is.
+            offsets = (values - base).astype(f"u{1 << (width_bytes - 1).bit_length()}")
+            planes += [(offsets >> 8 * plane if plane else offsets).astype(np.uint8) for plane in range(width_bytes)]
+    description = packing.pack(_Description(first_ns, described))
+    data = _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, *planes]))
     return Chunk(table, process, first_ns, int(starts_ns.max()), int(ends_ns.max()), len(starts_ns), data)
 
 
 def decode(chunk: Chunk) -> Rows:
     dtype = dtype_of(chunk.table)
-    data: _Data = packing.unpack(chunk.data, _Data)
-    planes = _decompress(data.planes, chunk.rows * sum(column.width_bytes for column in data.columns))
-    rows = np.zeros(chunk.rows, dtype)
-    names = dtype.names or ()
-    at = 0
-    for column in data.columns:
-        if column.name not in names:
-            raise DamagedData(f"The {chunk.table} table has no column {column.name[:40]!r}.")
-        values: Any = np.int64(column.base)
+    unpacked = _decompress(chunk.data, _MAX_DESCRIPTION_BYTES + chunk.rows * dtype.itemsize)
+    at = _LENGTH_BYTES + int.from_bytes(unpacked[:_LENGTH_BYTES])
+    description: _Description = packing.unpack(unpacked[_LENGTH_BYTES:at], _Description)
+    if len(unpacked) - at != chunk.rows * sum(column.width_bytes for column in description.columns):
+        raise DamagedData("A chunk does not have the size that its columns need.")
+    planes = iter(np.frombuffer(unpacked, np.uint8, offset=at).reshape(-1, chunk.rows))
+    columns: dict[str, Any] = {}
+    for column in description.columns:
+        offsets: Any = np.int64(0)
         for plane in range(column.width_bytes):
-            values = values + (planes[at : at + chunk.rows].astype(np.int64) << 8 * plane)
-            at += chunk.rows
-        rows[column.name] = np.asarray(values)
-    durations_ns = rows["duration_ns"] if "duration_ns" in names else 0
-    rows["start_ns"] = np.cumsum(rows["start_ns"] + durations_ns) - durations_ns + chunk.first_ns
-    if "function" in names and rows["function"].max() >= tables.MAX_FUNCTIONS:
+            part = next(planes).astype(f"u{1 << (column.width_bytes - 1).bit_length()}")
+            offsets = offsets | part << 8 * plane if plane else part
+        columns[column.name] = offsets.astype(np.int64) + np.int64(column.base)
+    if set(columns) != set(dtype.names or ()):
+        raise DamagedData(f"A chunk does not have the columns of the {chunk.table} table.")
+
+    durations_ns = columns.get("duration_ns", 0)
+    steps_ns = np.broadcast_to(np.add(columns["start_ns"], durations_ns), chunk.rows)
+    columns["start_ns"] = np.cumsum(steps_ns) - durations_ns + np.int64(description.first_ns)
+    if description.first_ns != chunk.first_ns:
+        raise DamagedData("A chunk is not from the time that its entry says.")
+    rows = np.empty(chunk.rows, dtype)
+    for name, values in columns.items():
+        rows[name] = np.asarray(values)
+    if "function" in columns and not 0 <= columns["function"].min() <= columns["function"].max() < tables.MAX_FUNCTIONS:
         raise DamagedData("A call names a function that does not exist.")
     if np.min(durations_ns) < 0:
         raise DamagedData("A duration is negative.")
@@ -107,11 +127,20 @@ def checked(fields: tuple[Any, ...]) -> Chunk:
         raise DamagedData(f"A chunk is malformed: {error}.") from None
 
 
-def _decompress(packed: bytes, size_bytes: int) -> Rows:
+def _compressor() -> zstandard.ZstdCompressor:
+    """One for each thread, since making one costs as much as packing a small chunk."""
+    if not hasattr(_per_thread, "compressor"):
+        _per_thread.compressor = zstandard.ZstdCompressor(1, write_checksum=True)
+    compressor: zstandard.ZstdCompressor = _per_thread.compressor
+    return compressor
+
+
+def _decompress(packed: bytes, most_bytes: int) -> bytes:
     try:
         # Compared first, because zstd allocates whatever size the frame claims.
-        if zstandard.frame_content_size(packed) != size_bytes:
+        frame = zstandard.get_frame_parameters(packed)
+        if frame.content_size > most_bytes or not frame.has_checksum:
             raise DamagedData("A chunk does not have the size that its columns need.")
-        return np.frombuffer(zstandard.decompress(packed), np.uint8)
+        return zstandard.decompress(packed)
     except zstandard.ZstdError as error:
         raise DamagedData(f"A chunk does not unpack: {error}.") from None

@@ -47,6 +47,11 @@ def explained(path: Path) -> Iterator[None]:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_FULL:
             raise GlprofError(f"The disk is full. {path} keeps what was recorded until now.") from None
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_WRITE:
+            raise GlprofError(
+                f"Cannot write {path}: the disk failed, or a quota or limit on size was reached. "
+                "It keeps what was recorded until now."
+            ) from None
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, 0):
             raise GlprofError(f"{path} is damaged: {error}.") from None
         raise GlprofError(f"Cannot use {path}: {error}.") from None

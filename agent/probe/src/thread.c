@@ -80,6 +80,8 @@ static void catch_up(struct thread *thread)
     bool is_rebound = thread->binding != session.binding;
     if (thread->ring && (is_rebound || !session.arena)) {
         totals_discard(thread);
+        /* The arena stays mapped, and would keep every page of the file that a gone agent left. */
+        madvise(thread->ring, sizeof *thread->ring, MADV_REMOVE);
         munmap(thread->ring, sizeof *thread->ring);
         thread->ring = NULL;
     }

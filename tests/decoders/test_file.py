@@ -1,0 +1,87 @@
+"""Files that are cut off, damaged, foreign or newer, and the stored file of each released format."""
+
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+from hypothesis import given
+
+from glprof_protocol import notes, tables
+from glprof_protocol.errors import GlprofError
+from glprof_recording.report import build_report
+from tests import support
+from tests.decoders.test_wire import DAMAGE, damaged
+from tests.support import glprof
+
+FORMAT_1 = support.ROOT / "tests/formats/format-1.glprof"
+
+
+def test_format_1_opens_whole(tmp_path):
+    """That file is never remade: every later release must read it."""
+    path = shutil.copy(FORMAT_1, tmp_path / "r")
+    found = support.report(path)
+    assert found["frames"]["count"] == 8
+    assert len(support.calls(path)) == sum(function["count"] for function in found["functions"])
+    assert [program["draws"] for program in found["programs"]] == [8, 8, 8]
+    selection = support.opened(path)
+    filled = {table for table in tables.DTYPES if len(selection.rows(table))}
+    assert filled >= {
+        "frames",
+        "calls",
+        "totals",
+        "details",
+        "counters",
+        "zones",
+        "passes",
+        "draws",
+        "stacks",
+        "thumbnails",
+    }
+    assert all(
+        selection.reader.notes(kind) for kind in (notes.End, notes.Timer, notes.Program, notes.Stack, notes.Picture)
+    )
+    assert path.read_bytes() == FORMAT_1.read_bytes()
+
+
+@given(DAMAGE)
+def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, damage):
+    (path := tmp_path / "r").write_bytes(damaged(FORMAT_1.read_bytes(), damage))
+    with suppress(GlprofError):
+        assert build_report(support.opened(path)).frames.count <= 8
+
+
+def test_each_kind_of_bad_file_is_named(tmp_path):
+    whole = FORMAT_1.read_bytes()
+    with closing(sqlite3.connect(tmp_path / "other")) as other:
+        other.execute("CREATE TABLE t (x)")
+    cases = {
+        "is empty": b"",
+        "is not a glprof recording": (tmp_path / "other").read_bytes(),
+        "newer glprof": whole[:60] + (2).to_bytes(4) + whole[64:],
+        "cut off": whole[:5000],
+        "is damaged": whole[:8192] + bytes(len(whole) - 8192),
+    }
+    for named, content in cases.items():
+        (tmp_path / "r").write_bytes(content)
+        assert named in glprof("report", tmp_path / "r", status=2).stderr
+
+
+def test_a_cut_off_file_opens_as_far_as_it_is_whole(build, tmp_path):
+    path = support.record(tmp_path / "r", [build("flood"), 300, 20_001, 4e6])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 77])
+    found = support.report(path)
+    assert 50 < found["frames"]["count"] < 300
+    assert any("cut off" in warning for warning in found["warnings"])
+    assert support.counts(path, "--frames", f"1-{found['frames']['count'] - 1}")["glDepthMask"] == 5000 * (
+        found["frames"]["count"] - 1
+    )
+    assert len(support.calls(path, "--frames", "20")) == 20_001
+
+
+@pytest.mark.parametrize("column", ["row_count", "first_ns", "level"])
+def test_numbers_in_a_file_are_not_trusted(tmp_path, column):
+    shutil.copy(FORMAT_1, path := tmp_path / "r")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"UPDATE chunks SET {column} = 4611686018427387000 + id")
+    assert glprof("report", path, status=None).returncode in (0, 2)
