@@ -112,9 +112,11 @@ def test_a_function_kinds_and_counters_show_in_the_graph(window):
     assert in_bar(window, 50, colours().subject) and not in_bar(window, 49, colours().subject)
     assert "glTexImage2D, CPU time: 30.0 ms (60.0%)" in graph.describe(50, 1)
     choose(window, window.pane.menu, "GL calls")
-    choose(window, window.pane.menu, "Uploaded")
+    choose(window, window.pane.menu, "Textures held")
     choose(window, window.pane.menu, "CPU time by kind")
-    assert {"GL calls: 12", "Uploaded: –", "present 6.00 ms · state 1.00 ms · draw 1.00 ms"} < set(graph.describe(9, 1))
+    assert {"GL calls: 12", "Textures held (estimate): –", "present 6.00 ms · state 1.00 ms · draw 1.00 ms"} < set(
+        graph.describe(9, 1)
+    )
     assert in_bar(window, 50, of_kind("upload")) and not in_bar(window, 49, of_kind("upload"))
 
 

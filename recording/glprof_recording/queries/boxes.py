@@ -27,6 +27,8 @@ BOXES = np.dtype(
     ]
 )
 UNPLACED = np.iinfo(np.int64).min
+# Set in the id of a pass outside any zone, the rest of which is its framebuffer.
+FRAMEBUFFER = 1 << 31
 
 Columns = Mapping[str, Any] | Rows
 
@@ -55,6 +57,12 @@ class Row(NamedTuple):
         return self.part >= Part.PASSES
 
 
+def ids(part: Part, rows: Rows) -> Rows:
+    if part is Part.PASSES:
+        return np.where(rows["zone"] > 0, rows["zone"], rows["framebuffer"] | FRAMEBUFFER)
+    return rows[{Part.ZONES: "zone", Part.CALLS: "function", Part.OFF_CPU: "preempted", Part.DRAWS: "program"}[part]]
+
+
 def from_rows(part: Part, rows: Rows, names: Names) -> Columns:
     """One box a row."""
     depths: Any = 0
@@ -75,7 +83,7 @@ def from_rows(part: Part, rows: Rows, names: Names) -> Columns:
         "longest_ns": durations_ns,
         "longest_at_ns": starts_ns,
         "issued_ns": rows["start_ns"],
-        "id": rows[("zone", "function", "preempted", "zone", "program")[part]],
+        "id": ids(part, rows),
         "thread": rows["thread"],
     }
 

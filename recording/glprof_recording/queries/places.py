@@ -7,7 +7,7 @@ import numpy as np
 
 from glprof_protocol import tables, units
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.boxes import Part, Row
+from glprof_recording.queries.boxes import Part, Row, ids
 from glprof_recording.queries.call_details import CallDescriber, with_details
 from glprof_recording.queries.calls import LISTED_CALLS, CallList
 from glprof_recording.queries.listing import stack_lines
@@ -113,7 +113,7 @@ def _describe(whole: Selection, part: Part, rows: Rows) -> Thing:
     spot = on_cpu = Spot(
         Row(thread, part if part < Part.PASSES else Part.CALLS, depth), start_ns, int(row["duration_ns"])
     )
-    number = int(row[("zone", "function", "preempted", "zone", "program")[part]])
+    number = int(ids(part, rows)[0])
     name, lines, linked, subject = legend.name(part, number), [], None, None
     path = [] if part is Part.OFF_CPU else legend.names.zone_path(int(row["zone"]))
     if part in (Part.CALLS, Part.DRAWS):

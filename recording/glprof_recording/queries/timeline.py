@@ -9,7 +9,7 @@ import numpy as np
 from glprof_protocol import notes, tables
 from glprof_protocol.tables import Rows
 from glprof_recording.queries import boxes
-from glprof_recording.queries.boxes import BOXES, Part, Row
+from glprof_recording.queries.boxes import BOXES, FRAMEBUFFER, Part, Row
 from glprof_recording.queries.functions import function_kinds, function_names
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.series import LATE_NS
@@ -42,7 +42,9 @@ class Legend:
         if part is Part.DRAWS:
             note = self.programs.get(number)
             return note.label if note and note.label else self.names.program(number)
-        return self.zones[number].name if number in self.zones else f"zone {number}" if number else "outside any zone"
+        if number >= FRAMEBUFFER:
+            return f"framebuffer {number - FRAMEBUFFER}" if number > FRAMEBUFFER else "default framebuffer"
+        return self.zones[number].name if number in self.zones else f"zone {number}"
 
     def lane(self, row: Row) -> str:
         return f"GPU, context {row.owner}" if row.is_on_gpu else self.threads.get(row.owner, f"thread {row.owner}")
@@ -89,6 +91,9 @@ class Timeline:
             )
             self._add(whole, "totals", drawing, legend)
 
+        # What this scene needs stays whatever its size, or a scene read in several goes might never be whole.
+        while self._cached_bytes > _CACHE_BYTES and len(self._cache) > drawing.wanted:
+            self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes + _ENTRY_BYTES
         found = boxes.merged(tables.concatenate(drawing.parts, BOXES), max(round(pixel_ns), 1))
         parts = np.split(found, tables.run_starts(found["row"]))[1:]
         return Scene(
@@ -149,8 +154,6 @@ class Timeline:
     def _keep(self, chunk_id: int, resolution_ns: int, found: Rows) -> Rows:
         self._cache[chunk_id, resolution_ns] = found
         self._cached_bytes += found.nbytes + _ENTRY_BYTES
-        while self._cached_bytes > _CACHE_BYTES:
-            self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes + _ENTRY_BYTES
         return found
 
 

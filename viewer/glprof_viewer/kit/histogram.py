@@ -71,9 +71,9 @@ class Histogram(QWidget):
         low, high, top = edges[0], edges[-1], max(tops.max(), 0.5)
         margin = max((high - low) * 0.04, 0.002)
         self._box.setRange(xRange=(low - margin, high + margin), yRange=(_FLOOR, top + 0.22 * (top - _FLOOR)))
-        powers = range(0, int(top) + 1, 1 + int(top) // 4)
+        counts = [10**power for power in range(0, int(top) + 1, 1 + int(top) // 4)] if top > 1.5 else [1, 3, 10, 30]
         ticks = {
-            "left": [(power, re.sub(r"\.0+ ", " ", units.quantity(10**power))) for power in powers],
+            "left": [(float(_log(count)), re.sub(r"\.0+ ", " ", units.quantity(count))) for count in counts],
             "bottom": [
                 (float(_log(tick_ns)), re.sub(r"\.0+ ", " ", units.duration(tick_ns)))
                 for tick_ns in _ticks_ns(low, high)

@@ -99,9 +99,7 @@ class Tab(QWidget, Generic[T]):
         if selection is None:
             self.say("Open a recording, or connect to a program.")
         elif self.needs and self.workspace.is_preview:
-            self.say(
-                f"Only frame times are flowing. To fill this tab, press Record (Ctrl+R) with {self._needed} under Gather."
-            )
+            self.say(f"Only frame times are flowing. Press Record (Ctrl+R), with {self._needed} ticked under Gather.")
         else:
             self._query.run(
                 lambda: self._answer(selection), self._show, self.say, patient=patient, span_ns=span_ns(selection)

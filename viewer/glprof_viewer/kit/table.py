@@ -32,7 +32,7 @@ _CHIP_PX = 14
 _BAR_PX = 70
 _MIN_TEXT_PX = 110
 _MAX_TEXT_PX = 520
-_ROWS_MEASURED = 40
+_ROWS_MEASURED = 100
 _ROWS_SEARCHED = 5000
 
 
@@ -218,14 +218,18 @@ class Table(QTableView, Generic[R]):
 
     def _measured_px(self, number: int) -> int:
         column, shown, metrics = self.rows.columns[number], self.rows.shown, self.fontMetrics()
-        sampled = range(len(shown) - 1, -1, -max(len(shown) // _ROWS_MEASURED, 1))
-        widths_px = [metrics.horizontalAdvance(column.text(shown[at])[:200]) for at in sampled]
-        if number == 0 and self.rows.children_of:
-            widths_px = [
-                px + (self.rows.depths[at] + 1) * _INDENT_PX for px, at in zip(widths_px, sampled, strict=True)
-            ]
+        sampled = {
+            *range(min(len(shown), _ROWS_MEASURED)),
+            *range(len(shown) - 1, 0, -1 - len(shown) // _ROWS_MEASURED),
+        }
+        texts = {at: column.text(shown[at])[:200] for at in sampled}
+        depths = self.rows.depths if number == 0 and self.rows.children_of else None
+        longest = sorted(texts, key=lambda at: len(texts[at]) + (2 * depths[at] if depths else 0))[-6:]
+        widths_px = [
+            metrics.horizontalAdvance(texts[at]) + ((depths[at] + 1) * _INDENT_PX if depths else 0) for at in longest
+        ]
         # Figures change all the time, and their columns should not.
-        least_px = metrics.horizontalAdvance("" if column.is_text else "100.0%" if column.bar else "0.00 ms")
+        least_px = metrics.horizontalAdvance(column.room if column.is_text else "100.0%" if column.bar else "0.00 ms")
         extra_px = _BAR_PX if column.bar else _CHIP_PX if column.colour else 0
         heading_px = metrics.horizontalAdvance(column.title if self._plain else f"▾ {column.title}")
         return min(max(max([least_px, *widths_px]) + extra_px, heading_px) + 2 * _PAD_PX + 2, _MAX_TEXT_PX)

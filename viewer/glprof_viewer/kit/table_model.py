@@ -25,6 +25,7 @@ class Column(Generic[R]):
     hint: str = ""  # The heading's tooltip.
     bar: bool = False  # The value is a fraction, and is also drawn as a bar.
     colour: Callable[[R], QColor | None] | None = None  # Of the bar, or else of a chip before the text.
+    room: str = ""  # It is at least wide enough for this, where most rows of a long list have less.
 
     @property
     def is_text(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
 from glprof_protocol import units
 from glprof_recording.queries import listing
@@ -32,6 +32,7 @@ class CallTable(Table[np.void]):
         self._workspace, self._brief = workspace, brief
         self.page: Page | None = None
         self.story = widgets.text_view()
+        self.story.setLineWrapMode(QPlainTextEdit.LineWrapMode.WidgetWidth)
         self.story.setPlaceholderText("Choose a call to see all that is known of it.")
         self._story_query = workspace.query()
         self.chosen.connect(self._tell)
@@ -65,6 +66,11 @@ def _columns(page: Page) -> list[Column[np.void]]:
     def thread(call: np.void) -> str:
         return page.threads.get(int(call["thread"]), str(call["thread"]))
 
+    def off_cpu(call: np.void) -> str:
+        how = "preempted" if call["preempted_ns"] > 0 else "blocked"
+        return f"{how} {units.duration(int(call[f'{how}_ns']))}" if call[f"{how}_ns"] > 0 else ""
+
+    off_cpu_hint = "Its thread was switched out meanwhile: preempted by other work, or else blocked."
     nth_hint = "Counts this function's calls from the start of the recording."
     columns: list[Column[np.void]] = [
         Column("Frame", lambda call: None if call["frame"] < 0 else int(call["frame"]), whole_number),
@@ -80,7 +86,7 @@ def _columns(page: Page) -> list[Column[np.void]]:
     optional: list[tuple[bool, Column[np.void]]] = [
         (len(page.threads) > 1, Column("Thread", thread)),
         (any(page.zones), Column("Zone", lambda call: page.zones[int(call["zone"])])),
-        (page.has_switches, Column("Off CPU", page.describer.off_cpu, hint="Its thread was switched out meanwhile.")),
+        (page.has_switches, Column("Off CPU", off_cpu, hint=off_cpu_hint, room="preempted 0.00 ms")),
         (True, Column("Details", details if page.has_words else lambda call: "")),
     ]
     return columns + [column for is_wanted, column in optional if is_wanted]

@@ -77,7 +77,9 @@ class InfoTab(Tab[Facts]):
         for name, text in answer:
             value = widgets.label(text[:4000], wrap=True)
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            self._form.addRow(widgets.label(name, faint=True), value)
+            heading = widgets.label(name, faint=True)
+            heading.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self._form.addRow(heading, value)
 
 
 def install(workspace: Workspace) -> None:

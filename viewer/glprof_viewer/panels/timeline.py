@@ -71,8 +71,7 @@ class TimelineTab(Tab[Extent]):
             if self.workspace.is_live and not ranges:
                 start_ns = end_ns - _LIVE_NS
             margin_ns = (end_ns - start_ns) / 40
-            view.choose(None)
-            view.show_span(start_ns - margin_ns, end_ns + margin_ns)
+            view.jump_to(start_ns - margin_ns, end_ns + margin_ns)
 
     def forget(self) -> None:
         self._finding.cancel()

@@ -20,6 +20,7 @@ from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import CENTRE, LEFT, RIGHT, Canvas, fill_rectangles, one_line, round_step
 
 _LABEL_PX = 26
+_WORDED = 200  # Of more gaps or losses than this, few are wide enough for words.
 _FRAME_LINES_PX = 14
 _UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 _PART_NAMES = {
@@ -109,11 +110,11 @@ class TimelinePainter:
             if row in scene.rows and layout.header_px - layout.row_px < top_px < canvas.height():
                 is_subjects = subject is not None and _SUBJECT_PARTS.get(subject.kind) is row.part
                 self._row(scene, row, top_px, wanted, subject.id if subject and is_subjects else None)
-        gaps = [GAP_WORDS.get(why, "gap") for why in scene.gaps["why"].tolist()]
+        gaps = [GAP_WORDS.get(why, "gap") for why in scene.gaps["why"][:_WORDED].tolist()]
         self._hatch(scene.gaps, gaps, self._colours.faint, Qt.BrushStyle.BDiagPattern)
         lost = [
             f"{count:,} {LOST_WORDS.get(what, 'lost')}"
-            for what, count in scene.losses[["what", "count"]][:200].tolist()
+            for what, count in scene.losses[["what", "count"]][:_WORDED].tolist()
         ]
         self._hatch(scene.losses, lost, self._colours.bad, Qt.BrushStyle.DiagCrossPattern)
 

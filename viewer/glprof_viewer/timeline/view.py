@@ -55,7 +55,8 @@ class TimelineView(Canvas):
         self.is_untouched = True
         self._timeline = Timeline()
         self._bounds_ns, self._times_ns = (0, 1), np.zeros(0, np.int64)
-        self._rows: set[Row] = set()  # All that were ever in view, so that lanes stay where they are.
+        self._rows: set[Row] = set()  # All that were in view since the last jump, so that lanes stay where they are.
+        self._may_drop_rows = False
         self._hovered: tuple[object, Thing | None] = (None, None)
         self._asked: tuple[object, ...] = ()
 
@@ -82,6 +83,11 @@ class TimelineView(Canvas):
         self.thing = thing
         self.chosen.emit(thing)
         self.update()
+
+    def jump_to(self, start_ns: float, end_ns: float) -> None:
+        self.choose(None)
+        self._may_drop_rows = not self.workspace.is_live
+        self.show_span(start_ns, end_ns)
 
     def go_to(self, thing: Thing) -> None:
         self.choose(thing)
@@ -230,7 +236,9 @@ class TimelineView(Canvas):
 
     def _take_scene(self, scene: Scene) -> None:
         self.scene = scene
-        if not self._rows.issuperset(scene.rows):
+        if self._may_drop_rows and not self._scene_query.is_busy:
+            self._may_drop_rows, self._rows = False, set()
+        if not self._rows or not self._rows.issuperset(scene.rows):
             self._rows.update(scene.rows)
             self._fit_scroll_bar()
             self._scroll_to_thing()
