@@ -19,6 +19,9 @@ from glprof_recording.selection import select
 ROOT = Path(__file__).parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 GLPROF = [sys.executable, "-m", "glprof"]
+if "TEST_PROBE" in os.environ:  # Only for the program: the agent's Python has no sanitizer.
+    _SWAP = "preload._without_separators = lambda _: os.environ['TEST_PROBE']"
+    GLPROF = [sys.executable, "-c", f"import os; from glprof_agent import preload; {_SWAP}; import glprof.__main__"]
 PATIENCE_S = 90
 EVERYTHING = "calls,gpu,draws,pixels,memory,stacks,sched,thumbnails"
 

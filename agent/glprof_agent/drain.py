@@ -1,7 +1,8 @@
 """One round of reading all the probes, for the recording and the experiment if there are any, and for watchers."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from glprof_agent import layout, records
 from glprof_agent.clock import Clock
@@ -51,7 +52,7 @@ class Drain:
         self.drew_frames = False
         self._memory, self._clock = memory, clock
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
-        self._looked_ns = clock.now_ns()
+        self._looks_ns = deque([clock.now_ns()], maxlen=3)
         self._round = Round()
         self.choose_flushing("auto")
 
@@ -105,14 +106,15 @@ class Drain:
     def _watch_time(self, sources: list[Source], agent_was_stopped: bool) -> None:
         jump = self._clock.update()
         self._memory.arena.heartbeat = self._clock.ticks()
-        before_ns, self._looked_ns = self._looked_ns, self._clock.now_ns()
+        self._looks_ns.append(self._clock.now_ns())
         for source in sources:
             gaps = self._gaps[source.number]
             if jump:
                 gaps.add(Stretch(*jump))
             elif agent_was_stopped:
-                gaps.suspect(Stretch(before_ns, self._looked_ns, Gap.STOPPED))
-            gaps.observe(self._looked_ns, is_stopped=source.is_stopped())
+                # Word of a stop in the midst of a round comes with the next.
+                gaps.suspect(Stretch(*max(pairwise(self._looks_ns), key=lambda ends: ends[1] - ends[0]), Gap.STOPPED))
+            gaps.observe(self._looks_ns[-1], is_stopped=source.is_stopped())
 
     def _add_frames(
         self, source: Source, frame_records: Rows, take: Take | None, experiment: Experiment | None

@@ -45,7 +45,9 @@ class Gaps:
             if shared_ns.max() > (end_ns - start_ns) / 2:
                 frame = int(shared_ns.argmax())
                 self.add(Stretch(max(int(frames["start_ns"][frame]), start_ns), min(int(ends_ns[frame]), end_ns), why))
-            self._suspected = None
+                self._suspected = None
+            elif ends_ns.max() > end_ns:
+                self._suspected = None
 
     def observe(self, now_ns: int, *, is_stopped: bool) -> None:
         if is_stopped:

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(glprof_probe C ASM)
 
 option(GLPROF_WERROR "Treat warnings as errors" OFF)
+option(GLPROF_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
 # The wrappers come in several files, so that they compile in parallel.
@@ -28,6 +29,14 @@ target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow $<$<BOOL:${GLPR
 target_link_options(glprof PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,-z,now,-z,defs,-z,nodelete)
 target_link_libraries(glprof PRIVATE ${CMAKE_DL_LIBS} pthread)
+
+if(GLPROF_SANITIZE)
+  target_compile_options(glprof PRIVATE -O1 -g -fsanitize=address,undefined)
+  target_link_options(glprof PRIVATE -fsanitize=address,undefined)
+  # The sanitizer's start-up calls dlsym before it can check anything, and a plain wrapper has nothing to check.
+  set_property(SOURCE src/dlsym.c src/symbols.c src/lookup.c functions.c wrappers_0.c wrappers_1.c wrappers_2.c
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+endif()
 
 install(TARGETS glprof LIBRARY DESTINATION glprof_agent)
 install(FILES include/glprof.h DESTINATION glprof/include)
