@@ -56,11 +56,11 @@ def test_long_work_shows_progress_and_can_be_cancelled(open_window, tmp_path, mo
     window.tabs.setCurrentWidget(tab)
     until(window.status.progress.isVisible)
     click(window.status.cancel)
-    assert tab.message.text() == "Cancelled."
+    assert tab.table.empty == "Cancelled."
     begun = len(reads)
     release.set()
     settle(window)
-    assert tab.message.isVisible() and len(reads) < begun + 20
+    assert not tab.table.texts() and len(reads) < begun + 20
     driving.drag_frames(window, 1, 2)
     assert len(tab.table.texts()) == 24
 

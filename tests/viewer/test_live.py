@@ -40,7 +40,7 @@ def button(parent, text):
 
 def test_connect_record_stop_drag_save_and_open(watching, open_window, tmp_path):
     window, _ = watching
-    assert "press Record" in driving.show_tab(window, "Functions").message.text()
+    assert "Press Record" in driving.show_tab(window, "Functions").message.text()
     story.start_recording(window)
     story.stop_recording(window)
     calls = story.check_frames(window, 7, 31)

@@ -1,7 +1,9 @@
 """Starts Qt and runs the window."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 import traceback
@@ -15,10 +17,14 @@ from glprof_viewer.window import Window
 
 # Python's usual 5 ms would let a busy query hold up each step of a repaint for that long.
 _SWITCH_INTERVAL_S = 0.0005
+_M_ARENA_MAX = -8
 
 
 def start_qt() -> QApplication:
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    if platform.libc_ver()[0] == "glibc":
+        # Each query thread would otherwise keep all the memory that it once needed.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     os.environ.setdefault("QT_XCB_GL_INTEGRATION", "none")
     qInstallMessageHandler(_fail_instead_of_aborting)
     application = QApplication(["glprof"])

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QByteArray
-from PyQt6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
 
 from glprof_protocol import units
@@ -54,6 +54,7 @@ class Window(QMainWindow):
         layout.setStretch(2, 1)
         self.setCentralWidget(widgets.holding(layout))
         self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.svg"))))
         self.setAcceptDrops(True)
         self._abandoned: list[Draft] = []
         self._may_close = False

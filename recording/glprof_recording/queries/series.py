@@ -28,6 +28,7 @@ _TIME_OF_SUBJECT = {
     "program": ("draws", "gpu_ns"),
     "framebuffer": ("passes", "gpu_ns"),
 }
+_FRAMES_AT_ONCE = 200_000  # Bounds the memory that a measure needs.
 _PICTURE_WITHIN_NS = 1_000_000_000
 
 
@@ -88,12 +89,14 @@ class Columns:
 
 def extended(known: Rows | None, whole: Selection, measure: Callable[[Selection], Rows]) -> Rows:
     """`measure` of every frame, along the last axis. Of a recording that has grown, only the end is read again."""
-    if known is None or not (count := known.shape[-1]) or whole.is_sliced:
-        return measure(whole)
-    settled = int(np.searchsorted(whole.frame_starts_ns, whole.frame_starts_ns[count - 1] - LATE_NS))
-    first = max(min(settled, count - 2 * NEIGHBOURS - 1), 0)
-    fresh = measure(whole.of_frames(FrameRange(first, len(whole.all_frames) - 1)))
-    return np.concatenate([known[..., :first], fresh], axis=-1)
+    parts, first, end = [], 0, len(whole.all_frames)
+    if known is not None and (count := known.shape[-1]) and not whole.is_sliced:
+        settled = int(np.searchsorted(whole.frame_starts_ns, whole.frame_starts_ns[count - 1] - LATE_NS))
+        first = max(min(settled, count - 2 * NEIGHBOURS - 1), 0)
+        parts.append(known[..., :first])
+    for at in range(first, end, _FRAMES_AT_ONCE):
+        parts.append(measure(whole.of_frames(FrameRange(at, min(at + _FRAMES_AT_ONCE, end) - 1))))
+    return np.concatenate(parts, axis=-1) if parts else measure(whole)
 
 
 def frame_times(selection: Selection) -> Rows:

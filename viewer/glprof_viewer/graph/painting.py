@@ -23,6 +23,7 @@ SLACK = 1.04
 COLUMN_PX = 2
 _LANE_PX = 40
 _MARKS_PX = 12
+_POINTER_PX = 16
 _LABELLED_SPIKES = 8
 
 
@@ -200,13 +201,18 @@ class GraphPainter:
         fill_rectangles(self._painter, faint, self._left_px[joined], upper_px, 1, lower_px - upper_px)
 
     def _pointers(self) -> None:
-        """Triangles over slow frames, and the times of the longest that run over the top."""
+        """Triangles over slow frames, or ticks where they would crowd, and the times of the longest that run over the top."""
         painter, middles_px = self._painter, self._left_px + self._width_px / 2
         slow = self._marked(Mark.SLOW)
+        if len(slow) * _POINTER_PX > self._canvas.plot_px:
+            fill_rectangles(
+                painter, theme.faded(self._colours.bad, 0.6), self._left_px[slow], 3, self._width_px[slow], 3
+            )
+            slow = slow[:0]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self._colours.bad)
-        for x_px in middles_px[slow[np.unique(middles_px[slow] // 6, return_index=True)[1]]].tolist():
+        for x_px in middles_px[slow].tolist():
             painter.drawPolygon(QPolygonF([QPointF(x_px - 4, 3), QPointF(x_px + 4, 3), QPointF(x_px, 10)]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         labelled_px: list[float] = []

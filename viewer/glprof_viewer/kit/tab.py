@@ -16,6 +16,9 @@ T = TypeVar("T")
 
 # While the user drags, an answer this quick is shown though the selection has moved on.
 _QUICK_S = 0.1
+# Figures of the last selection stay up for no longer than this.
+_OUTDATED_MS = 700
+_READING = "Reading…"
 
 
 class Nothing(Exception):
@@ -48,7 +51,10 @@ class Tab(QWidget, Generic[T]):
         self._catching_up.setSingleShot(True)
         self._catching_up.timeout.connect(lambda: self.refresh(patient=True))
         workspace.opened.connect(self._forget)
-        workspace.selected.connect(lambda: self.refresh(patient=self._query.age_s < _QUICK_S))
+        self._outdated = QTimer(self)
+        self._outdated.setSingleShot(True)
+        self._outdated.timeout.connect(lambda: self.say(_READING))
+        workspace.selected.connect(self._follow_selection)
         workspace.options_changed.connect(self.refresh)
         workspace.grew.connect(self._catch_up)
 
@@ -92,6 +98,7 @@ class Tab(QWidget, Generic[T]):
         self._catching_up.stop()
         self._is_stale = not self.isVisible()
         if self._is_stale:
+            self._outdated.stop()
             self._query.cancel()
             return
         self.ensure_built()
@@ -102,17 +109,26 @@ class Tab(QWidget, Generic[T]):
             self.say(f"Only frame times are flowing. Press Record (Ctrl+R), with {self._needed} ticked under Gather.")
         else:
             self._query.run(
-                lambda: self._answer(selection), self._show, self.say, patient=patient, span_ns=span_ns(selection)
+                lambda: self._answer(selection), self._show, self.fail, patient=patient, span_ns=span_ns(selection)
             )
+
+    def fail(self, problem: str) -> None:
+        """The question was cancelled, or could not be answered."""
+        self.say(problem)
 
     def say(self, sentence: str) -> None:
         """Shows `sentence` in place of the content."""
+        self._outdated.stop()
         self.message.setText(sentence)
         self._pages.setCurrentWidget(self.message)
 
+    def show_content(self) -> None:
+        self._outdated.stop()
+        self._pages.setCurrentWidget(self.ensure_built())
+
     def showEvent(self, event: QShowEvent | None) -> None:
         if self._is_stale:
-            self.refresh()
+            self._follow_selection()
 
     @property
     def _needed(self) -> str:
@@ -132,12 +148,17 @@ class Tab(QWidget, Generic[T]):
         if isinstance(answer, Nothing):
             self.say(str(answer))
         else:
-            self._pages.setCurrentWidget(self.ensure_built())
+            self.show_content()
             self.present(answer)
+
+    def _follow_selection(self) -> None:
+        self.refresh(patient=self._query.age_s < _QUICK_S)
+        if self._query.is_busy and not self._is_stale and not self._outdated.isActive():
+            self._outdated.start(_OUTDATED_MS)
 
     def _forget(self) -> None:
         self._query.cancel()
-        self.say("Reading…")
+        self.say(_READING)
         if self.content:
             self.forget()
 

@@ -61,7 +61,6 @@ class CallsTab(Tab[Listed]):
         self.earlier = widgets.flat_button("← Earlier", lambda: self._turn(None))
         self.later = widgets.flat_button("Later →", lambda: self._turn(widgets.sure(self.table.page).next_window))
         self.table = CallTable(self.workspace)
-        self.table.empty = "No such call in these frames."
         self.durations = Durations(self.workspace)
         self.durations.histogram.dragged.connect(
             lambda bounds_ns: self._change(replace(self._wish, bounds_ns=bounds_ns))
@@ -79,6 +78,7 @@ class CallsTab(Tab[Listed]):
 
     def present(self, answer: Listed) -> None:
         wish, page, self._functions = answer.wish, answer.page, answer.functions
+        self.table.empty = "No such call in these frames."
         self.table.show_page(page)
         self._list_functions(answer)
         self.without_preempted.setVisible(page.has_switches)
@@ -98,6 +98,13 @@ class CallsTab(Tab[Listed]):
         else:
             self.durations.ask(answer.selection, wish.function, answer.function_name or "all calls")
         self.durations.histogram.set_region(wish.bounds_ns)
+
+    def fail(self, problem: str) -> None:
+        """The choices stay in view, since one of them may be what took so long."""
+        self.show_content()
+        self.table.empty = problem
+        self.table.set_rows([])
+        self.count.say("")
 
     def forget(self) -> None:
         self._wish = Wish(slowest=self._wish.slowest)

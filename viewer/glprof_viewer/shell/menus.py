@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QActionGroup
-from PyQt6.QtWidgets import QApplication, QDialog, QInputDialog, QMenu, QMessageBox
+from PyQt6.QtWidgets import QApplication, QDialog, QInputDialog, QLabel, QMenu, QMessageBox
 
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.counters import COUNTERS
@@ -202,7 +202,9 @@ def _ask_for_frames(window: "Window") -> None:
 
 
 def _copy() -> None:
-    if copy := getattr(QApplication.focusWidget(), "copy", None):
+    if isinstance(label := QApplication.focusWidget(), QLabel):
+        sure(QApplication.clipboard()).setText(label.selectedText())
+    elif copy := getattr(QApplication.focusWidget(), "copy", None):
         copy()
 
 
