@@ -34,10 +34,14 @@ def main() -> None:
         bare_ns, idle_ns, recorded_ns, apitrace_ns = map(statistics.median, results.values())
         added_ns, floor_ns = recorded_ns - bare_ns, statistics.median(floors_ns)
         show("A bare glDepthMask", f"{bare_ns:.1f} ns")
-        show("Not recording, as a multiple of that", f"{idle_ns / bare_ns:.2f}", "at most 1.7", idle_ns <= 1.7 * bare_ns)
+        show(
+            "Not recording, as a multiple of that", f"{idle_ns / bare_ns:.2f}", "at most 1.7", idle_ns <= 1.7 * bare_ns
+        )
         show("Two reads of the clock", f"{floor_ns:.1f} ns")
         show("Added by recording", f"{added_ns:.1f} ns")
-        show("  as a multiple of the two reads", f"{added_ns / floor_ns:.2f}", "at most 1.3", added_ns <= 1.3 * floor_ns)
+        show(
+            "  as a multiple of the two reads", f"{added_ns / floor_ns:.2f}", "at most 1.3", added_ns <= 1.3 * floor_ns
+        )
         show("  calls lost", str(sum(lost)), "0", not sum(lost))
         times = (apitrace_ns - bare_ns) / added_ns
         show("Added by apitrace trace", f"{apitrace_ns - bare_ns:.0f} ns")
@@ -47,4 +51,7 @@ def main() -> None:
             return
         quiet = os.environ | {"TRACY_ONLY_LOCALHOST": "1", "TRACY_NO_SYS_TRACE": "1", "TRACY_NO_INVARIANT_CHECK": "1"}
         output = output_of([program, 1, RATE], quiet)
-        show("Added by a Tracy zone, no viewer connected", f"{figure(output, 'tracy_ns') - figure(output, 'call_ns'):.1f} ns")
+        show(
+            "Added by a Tracy zone, no viewer connected",
+            f"{figure(output, 'tracy_ns') - figure(output, 'call_ns'):.1f} ns",
+        )

@@ -24,7 +24,9 @@ def main() -> None:
         wanted_rate = max(10.1 * apitrace_rate, 8e6)
         frames = round(SECONDS * wanted_rate / CALLS_A_FRAME)
         with served([flood, frames, CALLS_A_FRAME, wanted_rate], "--wait") as (agent, address):
-            recorder = subprocess.Popen([*support.GLPROF, "record", "-o", path, "--connect", address], stderr=subprocess.DEVNULL)
+            recorder = subprocess.Popen(
+                [*support.GLPROF, "record", "-o", path, "--connect", address], stderr=subprocess.DEVNULL
+            )
             process, sizes_bytes, cpu_s = psutil.Process(agent.pid), [], 0.0
             while recorder.poll() is None and agent.poll() is None:
                 sizes_bytes.append(process.memory_info().rss)
@@ -39,7 +41,12 @@ def main() -> None:
         show("apitrace trace, calls a second", f"{apitrace_rate / 1e6:.2f} M")
         show(f"glprof, calls a second for {SECONDS} s", f"{rate / 1e6:.1f} M")
         show("  as a multiple of apitrace's", f"{rate / apitrace_rate:.1f}", "at least 10", rate >= 10 * apitrace_rate)
-        show("  calls lost", str(found["lost"]["calls"]), "0", not found["lost"]["calls"] and calls > frames * CALLS_A_FRAME)
+        show(
+            "  calls lost",
+            str(found["lost"]["calls"]),
+            "0",
+            not found["lost"]["calls"] and calls > frames * CALLS_A_FRAME,
+        )
         show("  bytes a call in the file", f"{call_bytes:.2f}", "at most 4", call_bytes <= 4)
         show("  the agent's CPU time a call", f"{1e9 * cpu_s / calls:.1f} ns")
         show("  the agent's memory", f"{peak_mb:.0f} MB", "under 300", peak_mb < 300)

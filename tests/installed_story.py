@@ -12,7 +12,9 @@ from tests.viewer import driving, story
 
 if __name__ == "__main__":
     assert Path(glprof.__file__).is_relative_to(sys.prefix)
-    agent, address = support.start_agent(lambda command, **options: subprocess.Popen(command, text=True, **options), sys.argv[1:])
+    agent, address = support.start_agent(
+        lambda command, **options: subprocess.Popen(command, text=True, **options), sys.argv[1:]
+    )
     try:
         application = start_qt()
         window = Window()

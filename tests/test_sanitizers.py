@@ -25,6 +25,8 @@ def test_the_probe_under_sanitizers(tmp_path):
         "ASAN_OPTIONS": f"detect_leaks=0:detect_stack_use_after_return=0:log_path={tmp_path}/found",
         "UBSAN_OPTIONS": f"log_path={tmp_path}/found",
     }
-    done = subprocess.run([sys.executable, "-m", "pytest", "-q", *TESTS, "-k", CHOSEN], cwd=support.ROOT, env=environment)
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *TESTS, "-k", CHOSEN], cwd=support.ROOT, env=environment
+    )
     assert [path.read_text() for path in tmp_path.glob("found*")] == []
     assert done.returncode == 0

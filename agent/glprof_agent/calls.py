@@ -65,11 +65,11 @@ def totals(calls: Calls, frame_edges_ns: NDArray[np.int64]) -> Rows:
     firsts = np.unique(np.searchsorted(starts_ns, np.concatenate([[first_ns], slices_ns, edges_ns])))
 
     # Each call gets the number of its row, among all rows that could occur.
-    numbers = calls.function.astype(np.intp)
-    functions = np.flatnonzero(np.bincount(numbers))
-    places = np.zeros(functions[-1] + 1, np.intp)
-    places[functions] = np.arange(len(functions))
-    keys = places.take(numbers)
+    keys = calls.function.astype(np.intp)
+    functions = np.arange(int(calls.function.max()) + 1)
+    if len(firsts) * len(calls.scopes) * len(functions) > count // 4:  # It then pays to leave out those never called.
+        is_called = np.bincount(keys) > 0
+        functions, keys = functions[is_called], (np.cumsum(is_called) - 1).take(keys)
     if calls.scope is not None:
         keys += calls.scope * len(functions)
     shape = (len(firsts), len(calls.scopes), len(functions))
@@ -80,7 +80,8 @@ def totals(calls: Calls, frame_edges_ns: NDArray[np.int64]) -> Rows:
     else:
         possible = np.arange(size)
 
-    counts = np.bincount(keys, minlength=len(possible))
+    counts = np.zeros(len(possible), np.int64)
+    np.add.at(counts, keys, 1)  # Quicker than bincount, which looks at the keys twice.
     used = np.flatnonzero(counts)
     figures = {"count": counts[used]}
     for name, operation, start in (("total_ns", np.add, 0), ("min_ns", np.minimum, 2**62), ("max_ns", np.maximum, 0)):

@@ -73,7 +73,8 @@ def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
         described.append(_Column(name, base, width_bytes))
         if width_bytes:
             # The narrower the type, the quicker numpy is.
-            offsets = (values - base).astype(f"u{1 << (width_bytes - 1).bit_length()}")
+            offsets = values.astype(f"u{1 << (width_bytes - 1).bit_length()}")
+            offsets -= base % (1 << 8 * offsets.itemsize)
             planes += [(offsets >> 8 * plane if plane else offsets).astype(np.uint8) for plane in range(width_bytes)]
     description = packing.pack(_Description(first_ns, described))
     data = _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, *planes]))

@@ -1,6 +1,5 @@
 """Reads a recording file, saved or still being written."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from glprof_protocol.errors import DamagedData, GlprofError
 from glprof_protocol.notes import Header
 from glprof_protocol.tables import Rows
 from glprof_recording import schema
+from glprof_recording.database import open_database
 from glprof_recording.spans import ALL_TIME, Spans
 
 N = TypeVar("N", bound=notes.Note)
@@ -25,11 +25,7 @@ class Reader:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        _check_signature(path)
-        with schema.explained(path):
-            # Opened for writing where allowed: that lets SQLite roll back the transaction of a killed recorder.
-            uri = f"{path.absolute().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(uri, uri=True, timeout=schema.BUSY_TIMEOUT_S, check_same_thread=False)
+        self._db = open_database(path)
         self._lock = threading.RLock()
         self._newest_ids = (0, 0)
         self._indexes: dict[tuple[str, int], tuple[int, Rows]] = {}
@@ -153,6 +149,8 @@ def _opaque(rows: Rows) -> Rows:
 
 def cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:
     """The fewest entries that hold every row within `spans` once: blocks that lie inside, and chunks at the edges."""
+    if len(spans.starts_ns):
+        index = index.compress((index["last_ns"] >= spans.starts_ns[0]) & (index["first_ns"] < spans.ends_ns[-1]))
     chosen = [index[:0]]
     covered_above = index[:0]  # Blocks of the level above that were taken, or lie in one that was.
     for level in np.unique(index["level"])[::-1]:
@@ -164,23 +162,3 @@ def cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:
         covered_above = entries[wanted | covered]
     entries = tables.concatenate(chosen, INDEX)
     return entries[np.argsort(entries[order], kind="stable")]
-
-
-def _check_signature(path: Path) -> None:
-    try:
-        if path.exists() and not (path.is_file() or path.is_dir()):
-            raise GlprofError(f"{path} is not a plain file. Save the recording to one first.")
-        with path.open("rb") as file:
-            head = file.read(100)
-    except OSError as error:
-        raise GlprofError(f"Cannot open {path}: {error.strerror}.") from None
-    if not head:
-        raise GlprofError(f"{path} is empty, not a glprof recording.")
-    # The offsets are those of SQLite's file header.
-    if not head.startswith(b"SQLite format 3\0") or int.from_bytes(head[68:72]) != schema.APPLICATION_ID:
-        raise GlprofError(f"{path} is not a glprof recording.")
-    if (version := int.from_bytes(head[60:64])) > schema.FORMAT_VERSION:
-        raise GlprofError(
-            f"{path} comes from a newer glprof: it has format {version}, and this one reads up to "
-            f"{schema.FORMAT_VERSION}. Upgrade glprof."
-        )
