@@ -1,6 +1,7 @@
 """What every test gets: an X server, a scratch home, and the small C programs under tests/programs/."""
 
 import os
+import signal
 import subprocess
 from functools import cache
 
@@ -24,6 +25,10 @@ def pytest_configure(config):
     os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", SDL_AUDIODRIVER="dummy")
     for name in ("WAYLAND_DISPLAY", "GLPROF_KEY"):
         os.environ.pop(name, None)
+    # In the background or under nohup these are ignored, which every program that a test starts would inherit.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -117,11 +116,6 @@ def wait_for_frames(path, count):
             return len(opened(path).all_frames) >= count
 
     wait_until(has_them)
-
-
-def heed_ctrl_c():
-    """For preexec_fn: a shell that runs the tests in the background has them ignore SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def program_of(glprof_process):

@@ -82,9 +82,7 @@ def test_wait_holds_the_program_until_a_recording_starts(build, spawn, tmp_path)
 
 def test_ctrl_c_ends_a_remote_recording_whole_and_not_the_program(build, spawn, tmp_path):
     agent, address = support.start_agent(spawn, [build("flood"), FOR_EVER, 10, 1e4])
-    recorder = spawn(
-        [*support.GLPROF, "record", "-o", tmp_path / "r", "--connect", address], preexec_fn=support.heed_ctrl_c
-    )
+    recorder = spawn([*support.GLPROF, "record", "-o", tmp_path / "r", "--connect", address])
     support.wait_for_frames(tmp_path / "r", 5)
     recorder.send_signal(signal.SIGINT)
     assert recorder.wait(30) == 0

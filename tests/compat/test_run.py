@@ -107,7 +107,7 @@ def test_a_terminal_that_ends_the_program_leaves_a_whole_recording(on_terminal, 
 def test_ctrl_c_ends_the_recording_of_a_game_that_its_launcher_left_behind(spawn, program, tmp_path):
     command = [*support.GLPROF, "record", "-o", tmp_path / "recording", "--", "sh", "-c"]
     script = f"exec 3<&0; {program('obeys')} <&3 &"
-    agent = spawn([*command, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=support.heed_ctrl_c)
+    agent = spawn([*command, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     print("frame", file=agent.stdin, flush=True)
     assert "frame\n" in agent.stdout
     os.killpg(agent.pid, signal.SIGINT)

@@ -201,7 +201,7 @@ class GraphPainter:
         fill_rectangles(self._painter, faint, self._left_px[joined], upper_px, 1, lower_px - upper_px)
 
     def _pointers(self) -> None:
-        """Triangles over slow frames, or ticks where they would crowd, and the times of the longest that run over the top."""
+        """Triangles over slow frames, or ticks where they would crowd; and the times of bars that run over the top."""
         painter, middles_px = self._painter, self._left_px + self._width_px / 2
         slow = self._marked(Mark.SLOW)
         if len(slow) * _POINTER_PX > self._canvas.plot_px:
