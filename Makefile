@@ -1,5 +1,7 @@
 # Every target installs what it needs first: system packages, then a virtual environment.
 BIN := .venv/bin
+# The tests start Python about a thousand times, so its bytecode has to be kept.
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses=2 --dist=worksteal
 PROBE_SOURCES := $(shell find agent/probe -type f -not -name '*.pyc')
 
 .PHONY: demo test test-real fuzz lint bench screenshots build wheel clean
@@ -10,11 +12,11 @@ demo: build
 
 test: build
 	scripts/install-packages viewer test
-	$(BIN)/pytest -m "not real"
+	$(PYTEST) -m "not real"
 
 test-real: build
 	scripts/install-packages viewer test real cross
-	$(BIN)/pytest -m real
+	$(PYTEST) -m real
 
 fuzz: build
 	scripts/install-packages viewer test

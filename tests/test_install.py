@@ -33,7 +33,7 @@ def test_from_a_wheel_all_but_the_viewer_works(tmp_path, monkeypatch, spawn):
     assert support.counts("r")["glXSwapBuffers"] == 20
     assert json.loads(support.glprof("compare", "r", "r", "--json").stdout)["verdict"] == "same"
     support.glprof("report", "r", "--html", "r.html")
-    support.glprof("doctor")
+    support.glprof("doctor", "--listen", "127.0.0.1:0")
     for command in ("view", "demo"):
         assert "glprof[viewer]" in support.glprof(command, status=2).stderr
     assert list(tmp_path.glob("*/lib/*/site-packages/glprof/include/glprof.h"))

@@ -1,10 +1,9 @@
 import pytest
-from PyQt6.QtWidgets import QFileDialog
 
 from glprof_recording.queries.series import Subject
 from glprof_recording.selection import FrameRange
 from tests.recording import made
-from tests.viewer import driving
+from tests.viewer import driving, story
 from tests.viewer.conftest import open_window  # noqa: F401
 
 FRAME = "work 5ms, <b>sky {{, glDrawArrays {} x4, }}, glXSwapBuffers 1ms"
@@ -56,9 +55,7 @@ def test_two_ranges_by_dragging(window):
 
 def test_another_recording_down_to_one_frame(window, old):
     driving.press(window, "Ctrl+Shift+O")
-    dialog = window.findChild(QFileDialog)
-    dialog.selectFile(str(old))
-    dialog.accept()
+    story.choose_file(window, old)
     tab = window.tabs.named("Compare")
     driving.until(lambda: tab.isVisible() and tab.headline.text())
     assert tab.tables["environment"].texts() == [["CPU", "x86", "new CPU"]]
