@@ -40,7 +40,9 @@ def test_from_a_wheel_all_but_the_viewer_works(tmp_path, monkeypatch, spawn):
 
 
 def test_from_git_the_viewer_tells_the_whole_story(tmp_path, build):
-    glprof = install(tmp_path / "environment", f"glprof[viewer] @ git+{support.ROOT.as_uri()}")
+    # An older pip wants a host in this URL.
+    url = support.ROOT.as_uri().replace("file://", "file://localhost")
+    glprof = install(tmp_path / "environment", f"glprof[viewer] @ git+{url}")
     shutil.copytree(support.ROOT / "tests", tmp_path / "tests")
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     python = glprof.with_name("python")

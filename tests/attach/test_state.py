@@ -25,7 +25,14 @@ def test_every_gather_level(start, build, tmp_path):
 
 def test_an_experiment(start, build):
     program = start([build("attach/settled")])
-    done = support.glprof("experiment", "--pid", program.pid, "--seconds", 1.5, "--json")
+    done = support.glprof("experiment", "--pid", program.pid, "--seconds", 3, "--json")
     [found] = json.loads(done.stdout)["programs"]
-    assert found["id"] == 1 and found["fragment_ns"] > found["vertex_ns"]
+    assert found["id"] == 1 and found["fragment_ns"] > max(found["vertex_ns"], found["total_ns"] / 4)
+    assert program.is_unharmed()
+
+
+def test_an_experiment_spares_draws_that_the_program_counts(start, build):
+    program = start([build("attach/settled"), "strict"])
+    done = support.glprof("experiment", "--pid", program.pid, "--seconds", 1, "--json")
+    assert "were left as they are" in " ".join(json.loads(done.stdout)["warnings"])
     assert program.is_unharmed()

@@ -31,16 +31,20 @@ int main(int count, char **arguments)
     glBindBuffer(GL_QUERY_BUFFER, answers);
     glBufferData(GL_QUERY_BUFFER, 4096, NULL, GL_DYNAMIC_READ);
     glGenQueries(1, &query);
-    glBeginQuery(GL_PRIMITIVES_GENERATED, query);
+    if (is_strict)
+        glBeginQuery(GL_PRIMITIVES_GENERATED, query);
 
     for (long frame = 0;; frame++) {
         glDrawArrays(GL_TRIANGLES, 0, 3);
-        glEndQuery(GL_PRIMITIVES_GENERATED);
-        GLuint triangles;
-        glGetQueryObjectuiv(query, GL_QUERY_RESULT, NULL);
-        glGetBufferSubData(GL_QUERY_BUFFER, 0, sizeof triangles, &triangles);
-        CHECK((triangles == 1 || !is_strict) && glGetError() == GL_NO_ERROR);
-        glBeginQuery(GL_PRIMITIVES_GENERATED, query);
+        GLuint triangles = 1;
+        if (is_strict) {
+            glEndQuery(GL_PRIMITIVES_GENERATED);
+            glGetQueryObjectuiv(query, GL_QUERY_RESULT, NULL);
+            glGetBufferSubData(GL_QUERY_BUFFER, 0, sizeof triangles, &triangles);
+            glBeginQuery(GL_PRIMITIVES_GENERATED, query);
+        }
+        glFinish();
+        CHECK(triangles == 1 && glGetError() == GL_NO_ERROR);
         swap();
         char line[16];
         int is_asked = poll(&(struct pollfd){0, POLLIN, 0}, 1, 2) > 0;
