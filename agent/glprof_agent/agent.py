@@ -20,8 +20,8 @@ from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.keys import Key
 
-_ROUND_S = 0.05
-_IDLE_ROUND_S = 0.1
+_ROUND_S = 0.1
+_HURRIED_ROUND_S = 0.05
 # How long a recording waits for a client that is out of reach: while the program runs, and once it has ended.
 ABSENCE_S = 600
 ABSENCE_AFTER_END_S = 60
@@ -89,7 +89,7 @@ class Agent:
         """Takes a tenth of a second at most, unless the probes have a backlog."""
         if self.program == "waiting" and not self._wait and not self._drain.timer_check.is_busy:
             self._start_program()
-        due_s = self._round_s + (_ROUND_S if self._take else _IDLE_ROUND_S)
+        due_s = self._round_s + (_HURRIED_ROUND_S if self._is_hurried() else _ROUND_S)
         for client, message in self._server.receive(due_s - time.monotonic()):
             self._handle(client, message)
         if time.monotonic() >= due_s - 0.001:
@@ -109,6 +109,11 @@ class Agent:
         self._drain.close()
         self._server.close()
         self._memory.close()
+
+    def _is_hurried(self) -> bool:
+        take = self._take
+        # The kernel keeps only a few thousand context switches for us.
+        return take is not None and (self._drain.is_behind or take.reason is not None or "sched" in take.request.gather)
 
     def _notice_stop(self, _number: int, _frame: object) -> None:
         self._was_stopped = True

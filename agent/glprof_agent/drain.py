@@ -20,6 +20,8 @@ from glprof_protocol.errors import DamagedData
 from glprof_protocol.notes import AnyNote
 from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
 
+# Packing costs much the same for few calls as for many, and the program may need that core.
+_PACK_EVERY_NS = 250_000_000
 _PASSED_ON = (
     notes.Process
     | notes.Thread
@@ -50,6 +52,8 @@ class Drain:
         self.notebook = Notebook()
         self.timer_check = TimerCheck()
         self.drew_frames = False
+        self.is_behind = False  # Some ring is filling up.
+        self._pack_by_ns = 0
         self._memory, self._clock = memory, clock
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
         self._looks_ns = deque([clock.now_ns()], maxlen=3)
@@ -80,8 +84,14 @@ class Drain:
             take.follow(sources, self._gaps)
         for source in sources:
             self._add_frames(source, frame_records[source], take, experiment)
+        self.is_behind = any(ring.is_filling for source in sources for ring in source.rings.values())
+        may_wait = take and not (experiment or is_last or self.is_behind) and self._looks_ns[-1] < self._pack_by_ns
+        if not may_wait:
+            self._pack_by_ns = self._looks_ns[-1] + _PACK_EVERY_NS
         for source in sources:
-            self._read_rest(source, take, experiment, is_last or source.has_ended)
+            self._read_notes(source, take, experiment, is_last or source.has_ended)
+            if not may_wait or source.has_ended:
+                self._read_rings(source, take, experiment, is_last or source.has_ended)
         if self._memory.arena.processes_turned_away:
             self._add_note(notes.Caveat(text=_TURNED_AWAY))
         for timer in self.timer_check.poll():
@@ -133,7 +143,7 @@ class Drain:
         if take and track and (limit_ns := track.add_frames(frames)) is not None:
             take.cut(limit_ns)
 
-    def _read_rest(self, source: Source, take: Take | None, experiment: Experiment | None, is_last: bool) -> None:
+    def _read_notes(self, source: Source, take: Take | None, experiment: Experiment | None, is_last: bool) -> None:
         lost = source.read_losses()
         track = take.tracks.get(source.number) if take else None
         for packed in source.read_notes():
@@ -161,7 +171,12 @@ class Drain:
                     self._add_note(note)
         if source.was_damaged:
             self._add_note(notes.Caveat(process=source.number, text=_DAMAGED))
+        if take and track:
+            take.extras.add_switches(track, lost)
+            track.add_lost(lost, is_last=is_last)
 
+    def _read_rings(self, source: Source, take: Take | None, experiment: Experiment | None, is_last: bool) -> None:
+        track = take.tracks.get(source.number) if take else None
         for ring in source.rings.values():
             for marks in ring.marks.read(ring.mark_head):
                 if track:
@@ -171,8 +186,7 @@ class Drain:
             if not track:
                 ring.calls.skip(ring.call_head)
         if take and track:
-            take.extras.add_switches(track, lost)
-            track.end_round(lost, is_last=is_last)
+            track.pack(is_last=is_last)
             if is_last:
                 take.end_track(source.number)
         else:

@@ -83,6 +83,9 @@ class QueueReader:
         self.was_damaged = True
         return self._tail
 
+    def share_unread(self, head: int) -> float:
+        return (head - self._tail) / len(self._slots)
+
     def read(self, head: int, most: int = 1 << 16) -> Iterator[Rows]:
         """The records up to `head`, in place. Each piece goes back to the probe when the next is asked for."""
         while self._tail < head:

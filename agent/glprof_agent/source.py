@@ -13,6 +13,7 @@ from glprof_protocol import tables
 from glprof_protocol.tables import Lost, Rows
 
 _NOTE_LENGTH_BYTES = 4
+_FILLING_SHARE = 1 / 32
 
 
 class Ring:
@@ -30,6 +31,14 @@ class Ring:
         heads = self.calls.head(), self.marks.head()
         self.call_head, self.mark_head = heads if at_once else self._next_heads
         self._next_heads = heads
+
+    @property
+    def is_filling(self) -> bool:
+        """So much is unread that the reading should not wait."""
+        call_head, mark_head = self._next_heads
+        return (
+            self.calls.share_unread(call_head) > _FILLING_SHARE or self.marks.share_unread(mark_head) > _FILLING_SHARE
+        )
 
     def open_marks(self) -> Rows:
         """The sums and zones that the thread has not closed."""

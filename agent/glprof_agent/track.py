@@ -43,6 +43,7 @@ class Track:
         self._paused_ns = self.start_ns if source.shared.began_paused else None
         self._read_until_ns = self.start_ns
         self._pictures: dict[int, notes.Picture] = {}
+        self._frames: list[Rows] = []
         self._pending: dict[str, list[Rows]] = defaultdict(list)
 
     def add_frames(self, frames: Rows) -> int | None:
@@ -57,7 +58,7 @@ class Track:
         limit_ns = self._reach_limit(frames) if self._request.max_frames and len(frames) else None
         if limit_ns is not None:
             frames = frames.compress(frames["start_ns"] + frames["duration_ns"] <= limit_ns)
-        self._spool.add_chunks(codec.encode("frames", self.source.number, frames))
+        self._frames.append(frames)
         return limit_ns
 
     def add(self, table: str, rows: Rows) -> None:
@@ -73,8 +74,21 @@ class Track:
         rows["start_ns"] -= self._origin_ns
         self.add(table, rows)
 
-    def end_round(self, lost: Rows, *, is_last: bool) -> None:
+    def add_lost(self, lost: Rows, *, is_last: bool) -> None:
+        """What was lost since the last round."""
         now_ns = self._clock.now_ns() - self._origin_ns
+        if is_last and (self.end_ns == NEVER_NS or not self._request.max_frames):
+            lost[Lost.GPU_TIMINGS] += self.source.shared.awaited
+        if lost.any():
+            start_ns = min(self._read_until_ns, self.end_ns - 1) if is_last else self._read_until_ns
+            self.add("losses", records.loss_rows(start_ns, now_ns, dict(zip(Lost, lost.tolist(), strict=True))))
+        self._read_until_ns = now_ns
+
+    def pack(self, *, is_last: bool) -> None:
+        """Reads the calls, and hands the spool all that has come since the last time."""
+        now_ns = self._clock.now_ns() - self._origin_ns
+        frames, self._frames = tables.concatenate(self._frames, tables.FRAMES), []
+        self._spool.add_chunks(codec.encode("frames", self.source.number, frames))
         for ring in self.source.rings.values():
             for piece in ring.calls.read(ring.call_head):
                 self._add_calls(calls.parse(piece, ring, self._clock, self._origin_ns), now_ns)
@@ -82,15 +96,8 @@ class Track:
                 self._add_open_marks(ring)
         for start_ns, end_ns, why in self._gaps.take_fresh():
             self._add_gap(start_ns - self._origin_ns, end_ns - self._origin_ns, why)
-        if is_last:
-            if self._paused_ns is not None:
-                self._add_gap(self._paused_ns, now_ns, Gap.PAUSED)
-            if self.end_ns == NEVER_NS or not self._request.max_frames:
-                lost[Lost.GPU_TIMINGS] += self.source.shared.awaited
-        if lost.any():
-            start_ns = min(self._read_until_ns, self.end_ns - 1) if is_last else self._read_until_ns
-            self.add("losses", records.loss_rows(start_ns, now_ns, dict(zip(Lost, lost.tolist(), strict=True))))
-        self._read_until_ns = now_ns
+        if is_last and self._paused_ns is not None:
+            self._add_gap(self._paused_ns, now_ns, Gap.PAUSED)
         self._send_pending()
         if self._trigger:
             self._spool_up(self._trigger.release(self.end_ns, everything=is_last))
@@ -105,7 +112,7 @@ class Track:
         return min(reached_ns, default=None)
 
     def _recent_edges_ns(self) -> Rows:
-        """Calls lag by a round or two, so older edges cut nothing."""
+        """Calls lag by a few rounds, so older edges cut nothing."""
         return self._frame_edges_ns[self._frame_edges_ns > self._read_until_ns - 5_000_000_000][-_MAX_EDGES:]
 
     def _add_calls(self, found: calls.Calls, now_ns: int) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+from contextlib import suppress
 from enum import Enum, auto
 
 import zmq
@@ -43,6 +44,8 @@ class Link:
         self._poller = zmq.Poller()
         self._poller.register(dealer, zmq.POLLIN)
         self._poller.register(self._monitor, zmq.POLLIN)
+        self._bell, self._bell_pull = socket.socketpair()
+        self._poller.register(self._bell.fileno(), zmq.POLLIN)
         self._endpoint: str | None = None
         self._is_up = False
         self._attempts = 0
@@ -67,13 +70,19 @@ class Link:
 
     def send(self, message: messages.FromClient) -> None:
         """Does nothing while the link is down: a client says again what matters once it is up."""
-        if self._is_up and self._socket.poll(0, zmq.POLLOUT):
+        if self._is_up and _is_ready(self._socket, zmq.POLLOUT):
             self._socket.send_multipart([messages.GREETING, packing.pack(message)])
 
+    def wake(self) -> None:
+        """Ends the wait in `receive`. The only method for other threads."""
+        with suppress(OSError):  # Closed already.
+            self._bell_pull.send(b"!")
+
     def receive(self, timeout_s: float) -> list[Event | messages.FromAgent]:
-        self._poller.poll(int(timeout_s * 1000))
+        if self._bell.fileno() in dict(self._poller.poll(int(timeout_s * 1000))):
+            self._bell.recv(4096)
         received: list[Event | messages.FromAgent] = []
-        while len(received) < _MAX_MESSAGES_AT_ONCE and self._socket.poll(0):
+        while len(received) < _MAX_MESSAGES_AT_ONCE and _is_ready(self._socket):
             greeting, *body = self._socket.recv_multipart()
             if greeting != messages.GREETING:
                 theirs = greeting[:40].decode(errors="replace")
@@ -83,7 +92,7 @@ class Link:
                 )
             received.append(packing.unpack(b"".join(body), messages.FromAgent))
         # Only once all messages are read, so that an agent's last words come before its going.
-        while len(received) < _MAX_MESSAGES_AT_ONCE and self._monitor.poll(0) and not self._socket.poll(0):
+        while len(received) < _MAX_MESSAGES_AT_ONCE and _is_ready(self._monitor) and not _is_ready(self._socket):
             received += self._interpret(recv_monitor_message(self._monitor)["event"])
         return received
 
@@ -92,6 +101,8 @@ class Link:
         self._monitor.close(0)
         self._socket.close(None if self._is_up else 0)
         self._context.term()
+        self._bell_pull.close()
+        self._bell.close()
 
     def _interpret(self, event: int) -> list[Event]:
         if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
@@ -114,3 +125,7 @@ class Link:
         except OSError:
             return False
         return signature[:1] == b"\xff" and signature[-1:] == b"\x7f"
+
+
+def _is_ready(peer: "zmq.Socket[bytes]", event: int = zmq.POLLIN) -> bool:
+    return bool(int(peer.getsockopt(zmq.EVENTS)) & int(event))

@@ -63,19 +63,24 @@ class Session:
     def start(self, path: Path, request: notes.Request) -> None:
         """Records into `path`, which must not exist, as soon as there is a connection."""
         take = Take(secrets.token_hex(16), path, request)
-        self._orders.put(lambda: self._begin(take))
+        self._order(lambda: self._begin(take))
 
     def stop(self) -> None:
-        self._orders.put(self._ask_to_stop)
+        self._order(self._ask_to_stop)
 
     def experiment(self, question: Question | None) -> None:
         """Starts an experiment, in place of any under way. None only ends that one."""
-        self._orders.put(lambda: self._begin_experiment(question))
+        self._order(lambda: self._begin_experiment(question))
 
     def close(self) -> None:
         """A recording under way keeps what has arrived."""
         self._closing = True
+        self._link.wake()
         self._thread.join()
+
+    def _order(self, action: Callable[[], None]) -> None:
+        self._orders.put(action)
+        self._link.wake()
 
     def _run(self) -> None:
         try:
@@ -93,7 +98,7 @@ class Session:
             while not self._orders.empty():
                 self._orders.get()()
             self._keep_connected()
-            for received in self._link.receive(0.02):
+            for received in self._link.receive(messages.HEARTBEAT_S):
                 self._handle(received)
         except WrongVersion as error:
             self._update(phase=Phase.WRONG_VERSION, problem=str(error))
