@@ -148,7 +148,8 @@ def apply(choice: str) -> None:
             palette.setColor(one, colour)
     for one in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, one, mixed(now.window, now.text, 0.4))
-    application: QApplication = sure(QApplication.instance())
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
     names = {name: colour.name() for name, colour in vars(now).items() if isinstance(colour, QColor)}
     notice, edge = mixed(now.window, now.warning, 0.22), mixed(now.line, now.faint, 0.3)
     sheet = _STYLE.format(
