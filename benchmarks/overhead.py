@@ -1,18 +1,17 @@
 """How much real programs slow down. The agent and the recorder share the machine with them, and count too."""
 
-import os
-import re
-import statistics
+import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from benchmarks._measure import figure, in_turns, median_ratio, output_of, show, watched_output
+from benchmarks._duel import Launcher, Result, duel
+from benchmarks._measure import show
 from glprof_protocol import gather, units
 from tests import support
 
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", 9))
-GFLUX = ["/usr/libexec/xscreensaver/gflux", "-geometry", "320x240", "-delay", "0", "-mode", "light", "-squares", "60"]
+GFLUX: list[object] = ["/usr/libexec/xscreensaver/gflux", "-geometry", "320x240", "-delay", "0"]
+GFLUX += ["-mode", "light", "-squares", "60"]
+IDEAS: list[object] = ["glmark2", "-b", "ideas:speed=1:duration=3600"]
 
 
 def main() -> None:
@@ -21,68 +20,42 @@ def main() -> None:
             part(Path(name))
 
 
-def _timed(folder: Path, function: str, command: list[str]) -> list[object]:
-    (folder / function).mkdir()
-    timer = support.compile_program(
-        "frame_timer", folder / function, f"-DFUNCTION={function}", "-shared", "-fPIC", "-ldl"
-    )
-    return ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {timer}" exec "$@"', "sh", *command]
+def _recorder(path: Path, *options: str) -> Launcher:
+    path.unlink(missing_ok=True)
+    return lambda command: [*support.GLPROF, "record", "-o", path, *options, "--", *command]
 
 
-def _recorded_output(folder: Path, command: list[object], *options: str) -> str:
-    return str(support.glprof("record", "-o", folder / "r", "--force", *options, "--", *command).stdout)
+def _cost(result: Result) -> str:
+    return f"{result.slower:+.1%} ({result.launcher_share:.0%})"
 
 
 def _idle(folder: Path) -> None:
-    command = _timed(folder, "XPending", ["glxgears"])
-    times_ns = in_turns(
-        2 * ROUNDS,
-        bare=lambda: figure(output_of(command), "frame_ns"),
-        watched=lambda: figure(watched_output(command, folder), "frame_ns"),
+    print("In brackets: the share of one core that the agent and its client take.")
+    same = duel(["glxgears"], "XPending", lambda command: command)
+    watched = duel(
+        ["glxgears"], "XPending", lambda command: [sys.executable, "-m", "benchmarks._watch", folder, *command]
     )
-    slower = median_ratio(times_ns["watched"], times_ns["bare"]) - 1
-    show("glxgears, a frame", units.duration(statistics.median(times_ns["bare"])))
-    show("  slower when watched and not recorded", f"{slower:+.1%}", "under 2%", slower < 0.02)
+    show("glxgears, a frame", units.duration(watched.bare_ns))
+    show("  slower than itself", f"{same.slower:+.1%}")
+    show("  slower when watched and not recorded", _cost(watched), "under 2%", watched.slower < 0.02)
 
 
 def _gflux(folder: Path) -> None:
-    command = _timed(folder, "XSync", GFLUX)
-    times_ns = in_turns(
-        ROUNDS,
-        bare=lambda: figure(output_of(command), "frame_ns"),
-        glprof=lambda: figure(_recorded_output(folder, command), "frame_ns"),
-        apitrace=lambda: figure(
-            output_of(["apitrace", "trace", "--api", "egl", "-o", folder / "t", *command]), "frame_ns"
-        ),
-    )
-    bare_ns = statistics.median(times_ns["bare"])
-    ours_ns, theirs_ns = (
-        bare_ns * (median_ratio(times_ns[name], times_ns["bare"]) - 1) for name in ("glprof", "apitrace")
-    )
-    show("gflux, a frame", units.duration(bare_ns))
-    show("  added by apitrace trace", units.duration(theirs_ns))
-    show("  added by default recording", units.duration(ours_ns))
-    show("  as a share of apitrace's", f"{ours_ns / theirs_ns:.1%}", "at most 10%", ours_ns <= theirs_ns / 10)
-    calls = sum(support.counts(folder / "r").values())
-    show("  bytes a call in the file", f"{(folder / 'r').stat().st_size / calls:.2f}")
+    ours = duel(GFLUX, "XSync", _recorder(folder / "r"))
+    theirs = duel(GFLUX, "XSync", lambda command: ["apitrace", "trace", "--api", "egl", "-o", folder / "t", *command])
+    show("gflux, a frame", units.duration(ours.bare_ns))
+    show("  slower under apitrace trace", f"{theirs.slower:+.1%}")
+    show("  slower under default recording", _cost(ours))
+    share = ours.slower / theirs.slower
+    show("  as a share of what apitrace adds", f"{share:.1%}", "at most 10%", share <= 0.1)
 
 
 def _levels(folder: Path) -> None:
-    command: list[object] = ["glmark2", "-b", "ideas:nframes=800"]
-
-    def frame_ns(level: str | None) -> float:
-        output = output_of(command) if level is None else _recorded_output(folder, command, "--gather", level)
-        return 1e6 * float(re.findall(r"FrameTime: ([\d.]+) ms", output)[0])
-
-    frame_ns(None)  # Fills the driver's cache of shaders.
-    default = ",".join(gather.DEFAULT)
-    levels = [default, gather.NOTHING_MORE, *gather.DESCRIPTIONS]
-    times_ns = in_turns(ROUNDS, bare=partial(frame_ns, None), **{level: partial(frame_ns, level) for level in levels})
-    show("glmark2's ideas at 800x600, a frame", units.duration(statistics.median(times_ns["bare"])))
-    for level in levels:
-        slower = median_ratio(times_ns[level], times_ns["bare"]) - 1
-        show(
-            f"  slower with --gather {level}",
-            f"{slower:+.1%}",
-            *(("at most 5%", slower <= 0.05) if level == default else ()),
-        )
+    same = duel(IDEAS, "XPending", lambda command: command)
+    show("glmark2's ideas at 800x600, a frame", units.duration(same.bare_ns))
+    show("  slower than itself", f"{same.slower:+.1%}")
+    result = duel(IDEAS, "XPending", _recorder(folder / "r"))
+    show("  slower under default recording", _cost(result), "at most 5%", result.slower <= 0.05)
+    for level in (gather.NOTHING_MORE, *gather.DESCRIPTIONS):
+        result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", level))
+        show(f"  slower with --gather {level}", _cost(result))
