@@ -16,8 +16,8 @@ import psutil
 from tests import support
 
 TURN_S = 0.5
-TURNS = int(os.environ.get("BENCH_TURNS", 40))
-_WARM_UP_S = 3
+TURNS = 4
+_WARM_UP_S = 1.5
 
 Launcher = Callable[[list[object]], list[object]]
 
@@ -48,29 +48,39 @@ class Copy:
 @dataclass
 class Result:
     bare_ns: float
-    added_ns: float
+    slower: float
+    error: float  # The standard error of `slower`, over the pairs.
     launcher_share: float  # Of one core.
 
-    @property
-    def slower(self) -> float:
-        return self.added_ns / self.bare_ns
 
+def duel(command: list[object], once_a_frame: str, launcher: Launcher, pairs: int) -> Result:
+    """The command as it is, against what `launcher` makes of it. It calls the Xlib function `once_a_frame`.
 
-def duel(command: list[object], once_a_frame: str, launcher: Launcher) -> Result:
-    """The command as it is, against what `launcher` makes of it. It calls the Xlib function `once_a_frame`."""
+    Two processes of one program can differ by several percent for life, so each pair is fresh. The copy that starts
+    first, and the one that has the first turn, change from pair to pair.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shim = support.compile_program(
             "frame_counter", folder, f"-DFUNCTION={once_a_frame}", "-shared", "-fPIC", "-ldl"
         )
         counted = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {shim}" exec "$@"', "sh", *command]
-        with _warmed_up(counted, folder / "bare") as bare, _warmed_up(launcher(counted), folder / "other") as other:
-            cpu_before_s = other.launcher_cpu_s()
-            for _ in range(TURNS):
-                bare.take_turn()
-                other.take_turn()
-            share = (other.launcher_cpu_s() - cpu_before_s) / other.elapsed_s
-            return Result(bare.frame_ns, other.frame_ns - bare.frame_ns, share)
+        bare_ns, slower, shares = np.transpose(
+            [_pair(counted, launcher(counted), folder, is_swapped=number % 2 == 1) for number in range(pairs)]
+        )
+    return Result(bare_ns.mean(), slower.mean(), slower.std(ddof=1) / pairs**0.5, shares.mean())
+
+
+def _pair(command: list[object], launched: list[object], folder: Path, is_swapped: bool) -> tuple[float, float, float]:
+    first, second = (launched, command) if is_swapped else (command, launched)
+    with _warmed_up(first, folder / "first") as one, _warmed_up(second, folder / "second") as two:
+        bare, other = (two, one) if is_swapped else (one, two)
+        cpu_before_s = other.launcher_cpu_s()
+        for _ in range(TURNS):
+            one.take_turn()
+            two.take_turn()
+        share = (other.launcher_cpu_s() - cpu_before_s) / other.elapsed_s
+        return bare.frame_ns, other.frame_ns / bare.frame_ns - 1, share
 
 
 @contextmanager

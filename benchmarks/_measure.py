@@ -42,7 +42,7 @@ def median_ratio(values: list[float], bases: list[float]) -> float:
 
 def show(what: str, value: str, target: str = "", is_met: bool | None = None) -> None:
     verdict = "" if is_met is None else "met" if is_met else "MISSED"
-    print(f"{what:58} {value:>14}   {target:18} {verdict}".rstrip(), flush=True)
+    print(f"{what:58} {value:>22}   {target:18} {verdict}".rstrip(), flush=True)
 
 
 @contextmanager

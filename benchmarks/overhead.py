@@ -1,17 +1,21 @@
 """How much real programs slow down. The agent and the recorder share the machine with them, and count too."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks._duel import Launcher, Result, duel
+from benchmarks._duel import TURN_S, Launcher, Result, duel
 from benchmarks._measure import show
 from glprof_protocol import gather, units
 from tests import support
 
 GFLUX: list[object] = ["/usr/libexec/xscreensaver/gflux", "-geometry", "320x240", "-delay", "0"]
 GFLUX += ["-mode", "light", "-squares", "60"]
-IDEAS: list[object] = ["glmark2", "-b", "ideas:speed=1:duration=3600"]
+# The animation follows the clock, and is 24 s forth and back. At this speed every turn draws all of it.
+IDEAS: list[object] = ["glmark2", "-b", f"ideas:speed={24 / TURN_S}:duration=3600"]
+PAIRS = int(os.environ.get("BENCH_PAIRS", 12))
+FEW_PAIRS = 4  # For figures that have no target.
 
 
 def main() -> None:
@@ -21,41 +25,46 @@ def main() -> None:
 
 
 def _recorder(path: Path, *options: str) -> Launcher:
-    path.unlink(missing_ok=True)
-    return lambda command: [*support.GLPROF, "record", "-o", path, *options, "--", *command]
+    return lambda command: [*support.GLPROF, "record", "-o", path, "--force", *options, "--", *command]
 
 
 def _cost(result: Result) -> str:
-    return f"{result.slower:+.1%} ({result.launcher_share:.0%})"
+    return f"{_slower(result)} ({result.launcher_share:.0%})"
+
+
+def _slower(result: Result) -> str:
+    return f"{result.slower:+.1%} ± {result.error:.1%}"
 
 
 def _idle(folder: Path) -> None:
-    print("In brackets: the share of one core that the agent and its client take.")
-    same = duel(["glxgears"], "XPending", lambda command: command)
+    print("± is the standard error. In brackets: the share of one core that the agent and its client take.")
+    same = duel(["glxgears"], "XPending", lambda command: command, PAIRS)
     watched = duel(
-        ["glxgears"], "XPending", lambda command: [sys.executable, "-m", "benchmarks._watch", folder, *command]
+        ["glxgears"], "XPending", lambda command: [sys.executable, "-m", "benchmarks._watch", folder, *command], PAIRS
     )
     show("glxgears, a frame", units.duration(watched.bare_ns))
-    show("  slower than itself", f"{same.slower:+.1%}")
+    show("  slower than itself", _slower(same))
     show("  slower when watched and not recorded", _cost(watched), "under 2%", watched.slower < 0.02)
 
 
 def _gflux(folder: Path) -> None:
-    ours = duel(GFLUX, "XSync", _recorder(folder / "r"))
-    theirs = duel(GFLUX, "XSync", lambda command: ["apitrace", "trace", "--api", "egl", "-o", folder / "t", *command])
+    ours = duel(GFLUX, "XSync", _recorder(folder / "r"), PAIRS)
+    theirs = duel(
+        GFLUX, "XSync", lambda command: ["apitrace", "trace", "--api", "egl", "-o", folder / "t", *command], FEW_PAIRS
+    )
     show("gflux, a frame", units.duration(ours.bare_ns))
-    show("  slower under apitrace trace", f"{theirs.slower:+.1%}")
+    show("  slower under apitrace trace", _slower(theirs))
     show("  slower under default recording", _cost(ours))
     share = ours.slower / theirs.slower
     show("  as a share of what apitrace adds", f"{share:.1%}", "at most 10%", share <= 0.1)
 
 
 def _levels(folder: Path) -> None:
-    same = duel(IDEAS, "XPending", lambda command: command)
+    same = duel(IDEAS, "XPending", lambda command: command, PAIRS)
     show("glmark2's ideas at 800x600, a frame", units.duration(same.bare_ns))
-    show("  slower than itself", f"{same.slower:+.1%}")
-    result = duel(IDEAS, "XPending", _recorder(folder / "r"))
+    show("  slower than itself", _slower(same))
+    result = duel(IDEAS, "XPending", _recorder(folder / "r"), PAIRS)
     show("  slower under default recording", _cost(result), "at most 5%", result.slower <= 0.05)
     for level in (gather.NOTHING_MORE, *gather.DESCRIPTIONS):
-        result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", level))
+        result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", level), FEW_PAIRS)
         show(f"  slower with --gather {level}", _cost(result))
