@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from glprof_agent.experiments import shaders, verdict
-from glprof_protocol import notes
+from glprof_agent.experiments import plan, shaders, verdict
+from glprof_protocol import experiments, notes
 from glprof_protocol.tables import FrameFlag
 from tests import support
 from tests.support import glprof
@@ -81,6 +81,14 @@ def test_an_edit_is_measured_and_a_broken_one_comes_back_with_its_line(running, 
     edited.write_text(source.replace("i < rounds", "i < 5 * rounds"))
     assert experiment(*options)["programs"][0]["edit_ns"] > 0
     assert_restored(program, hashes)
+
+
+def test_a_program_whose_cost_is_vertex_work_on_the_cpu_is_among_the_costliest(build, tmp_path):
+    path = support.record(tmp_path / "r", [build("experiments/pair")], "--gather", "draws", "--max-frames", 60)
+    reader = support.opened(path).reader
+    later_draws = reader.rows("draws", 1)[30:]
+    subjects = plan.choose(experiments.Question(), later_draws, reader.notes(notes.Program), plan.MAX_PROGRAMS)
+    assert {subject.program.label for subject in subjects} == {"geometry", "shading"}
 
 
 def test_a_binary_program_is_told_apart_and_the_rest_is_run(build):

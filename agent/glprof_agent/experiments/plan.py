@@ -7,6 +7,7 @@ import numpy as np
 
 from glprof_agent import layout, probe
 from glprof_agent.experiments import shaders
+from glprof_agent.experiments.samples import busy_ns
 from glprof_agent.layout import Override
 from glprof_protocol import experiments, notes
 from glprof_protocol.errors import GlprofError
@@ -46,7 +47,7 @@ def choose(question: experiments.Question, draws: Rows, programs: list[notes.Pro
         remark = "With all programs together, fragment shading cannot be told from fill."
         return [_with_remarks(Subject(None, list(Variant)[:3], remarks=[remark]), draws)]
     # Without timers, the number of draws has to do.
-    weights = draws["gpu_ns"].clip(0) if (draws["gpu_ns"] > 0).any() else np.ones(len(draws))
+    weights = np.nan_to_num(busy_ns(draws)).clip(0) if (draws["gpu_ns"] > 0).any() else np.ones(len(draws))
     costs = {program.id: float(weights[draws["program"] == program.id].sum()) for program in drawn(draws, programs)}
     ranked = sorted(drawn(draws, programs), key=lambda program: -costs[program.id])
     if question.program is not None:

@@ -8,6 +8,12 @@ from glprof_protocol import tables
 from glprof_protocol.tables import FrameFlag, Rows
 
 
+def busy_ns(work: Rows) -> NDArray[np.float64]:
+    """Of passes or draws, NaN where a timing was lost. It includes the time that one took to submit before the GPU
+    began it, since some renderers do vertex work there."""
+    return np.where(work["gpu_ns"] < 0, np.nan, work["gpu_ns"] + np.minimum(work["delay_ns"], work["duration_ns"]))
+
+
 class Samples:
     def __init__(self, serial: int) -> None:
         self.serial = serial
@@ -35,15 +41,11 @@ class Samples:
         return frames.compress(frames["surface"] == surfaces[counts.argmax()]) if len(frames) else frames
 
     def gpu_ns(self, frames: Rows) -> NDArray[np.float64]:
-        """NaN where it is not known. It includes the time that a pass took to submit before the GPU began it, since
-        some renderers do vertex work there."""
+        """The busy time of each frame's passes. NaN where it is not known."""
         passes = self.table("passes")
         numbers = np.searchsorted(frames["start_ns"], passes["start_ns"], "right") - 1
         inside = (numbers >= 0) & (passes["start_ns"] < (frames["start_ns"] + frames["duration_ns"])[numbers])
-        busy_ns = np.where(
-            passes["gpu_ns"] < 0, np.nan, passes["gpu_ns"] + np.minimum(passes["delay_ns"], passes["duration_ns"])
-        )
-        sums_ns = np.bincount(numbers[inside], busy_ns[inside], len(frames))
+        sums_ns = np.bincount(numbers[inside], busy_ns(passes)[inside], len(frames))
         return np.where(np.bincount(numbers[inside], minlength=len(frames)) > 0, sums_ns, np.nan)
 
     def by_block(self, frames: Rows, values: NDArray[np.float64], *, has_warm_up: bool) -> NDArray[np.float64]:
