@@ -47,6 +47,12 @@ def test_a_sleep_between_draws_is_not_gpu_time(build, tmp_path):
     assert 0 < np.median(passes["gpu_ns"]) < 15e6
 
 
+def test_a_wait_in_the_probes_queries_is_not_the_programs_time(build, tmp_path):
+    driver = {"LD_PRELOAD": str(build("gpu/full_queue", "-shared", "-fPIC", "-ldl"))}
+    frames = opened(record(tmp_path / "r", [build("gpu/three"), 4], "--gather", "pixels", env=driver)).frames
+    assert frames["injected_ns"].min() > 29e6  # Three draws a frame, 10 ms each.
+
+
 def test_without_timers_the_cpu_side_works_and_the_reason_is_given(build, tmp_path):
     no_timers = {"MESA_EXTENSION_OVERRIDE": "-GL_EXT_disjoint_timer_query"}
     found = report(record(tmp_path / "r", [build("gpu/steady"), 10], "--gather", "calls,gpu,draws", env=no_timers))

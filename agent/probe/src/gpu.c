@@ -134,7 +134,7 @@ static void begin_draw(struct call *call, struct context *context, uint32_t prog
         gpu->draw.start_query = stamp(context, gpu->flushes);
     if (thread->gather & GATHER_PIXELS && program_id && !(is_list && LOAD(queries_may_clash)))
         for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
-            gpu->draw.queries[kind] = query_begin(context, kind);
+            AS_OWN_TIME(thread, gpu->draw.queries[kind] = query_begin(context, kind));
 }
 
 void gpu_before_draw(struct call *call, uint32_t program_id)
@@ -177,7 +177,7 @@ void gpu_after_draw(struct call *call, int64_t vertices)
         return;
     for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
         if (draw->queries[kind])
-            query_end(kind);
+            AS_OWN_TIME(call->thread, query_end(kind));
     if (draw->method == TIMED_BETWEEN)
         draw->queries[QUERY_TIMESTAMP] = stamp(context, context->gpu.flushes);
     draw->mark.values[DRAW_VERTICES] = vertices;

@@ -9,7 +9,7 @@ _LOSS_SENTENCES = {
     Lost.TOTALS: "{} calls are missing from the totals too.",
     Lost.FRAMES: "{} frames were lost, and are not numbered.",
     Lost.NOTES: "{} names or descriptions were lost.",
-    Lost.GPU_TIMINGS: "{} GPU timings were impossible, or never came back, and were dropped.",
+    Lost.GPU_TIMINGS: "GPU timings dropped, as impossible or never returned: {}.",
     Lost.MARKS: "{} records of zones, counters, stacks or the like were lost.",
 }
 _GAP_SENTENCES = {
