@@ -97,6 +97,14 @@ def test_a_binary_program_is_told_apart_and_the_rest_is_run(build):
     assert "binary" in found["remarks"][0]
 
 
+def test_an_unclear_verdict_gets_more_time(running):
+    _, address, _ = running("binary")  # Its shading cannot be told from its fill, so it stays unclear.
+    started_s = time.monotonic()
+    [found] = experiment("--program", SHADING, "--connect", address)["programs"]
+    assert found["bound"] == "unclear"
+    assert time.monotonic() - started_s >= 12
+
+
 def test_a_program_that_does_not_draw_is_named_with_those_that_do(build):
     message = glprof("experiment", "--program", 99, "--", build("experiments/pair"), status=2).stderr
     assert "Program 99 draws nothing. These do: 4, 1." in message

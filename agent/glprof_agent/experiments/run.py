@@ -22,7 +22,7 @@ from glprof_protocol.tables import Rows
 _SURVEY_S, _SURVEY_FRAMES = 0.4, 4
 _PATIENCE_S = 15.0
 _BLOCK_S = 0.025
-_USUAL_S, _LONGEST_S = 8.0, 60.0
+_USUAL_S, _UNCLEAR_S, _LONGEST_S = 8.0, 12.0, 60.0
 _WISHED_ROUNDS = 12
 
 _serials = itertools.count(1)
@@ -50,7 +50,7 @@ class Experiment:
         self._subjects: list[Subject] = []
         self._trials: list[tuple[Subject, Variant] | None] = []  # None is the program as it is.
         self._schedule = np.empty(0, np.intp)
-        self._has_warm_up = False
+        self._has_warm_up = self._has_looked = False
 
     def add_frames(self, source: Source, frames: Rows, probe_flags: Rows) -> None:
         if self._source is None:
@@ -151,17 +151,34 @@ class Experiment:
         self._begin_stage("gpu", [trials[number] for number in self._schedule], block_frames)
 
     def _watch_rounds(self, has_ended: bool) -> None:
-        elapsed_s, round_count = time.monotonic() - self._stage_s, self._samples.block_count // len(self._trials)
-        progress = elapsed_s / (self._question.seconds or _USUAL_S)
-        if self._question.seconds is None:  # Slow frames get the time that they need.
-            progress = max(min(progress, round_count / _WISHED_ROUNDS), elapsed_s / _LONGEST_S)
-        progress = max(progress, self._samples.block_count / (layout.SCHEDULE_BLOCKS - len(self._trials)))
+        seconds = self._question.seconds
+        may_go_on = seconds is None and self._question.fragment_shader is None
+        progress = self._progress(_UNCLEAR_S if may_go_on else seconds or _USUAL_S)
         self.outcome = replace(self.outcome, progress=min(progress, 1))
         if progress >= 1 or has_ended:
-            self._shared.serial = 0
-            if has_ended and round_count < 2:
+            if has_ended and self._round_count < 2:
                 raise GlprofError("The program ended before the experiment had a result.")
-            self.outcome = replace(self.outcome, is_done=True, result=self._conclude(has_ended))
+            self._finish(self._conclude(has_ended))
+        # One early look and no more, since each is another chance for noise to pass for a verdict.
+        elif may_go_on and not self._has_looked and self._progress(_USUAL_S) >= 1:
+            self._has_looked, result = True, self._conclude(has_ended)
+            if all(finding.bound != "unclear" for finding in result.findings):
+                self._finish(result)
+
+    @property
+    def _round_count(self) -> int:
+        return self._samples.block_count // len(self._trials)
+
+    def _progress(self, planned_s: float) -> float:
+        elapsed_s = time.monotonic() - self._stage_s
+        progress = elapsed_s / planned_s
+        if self._question.seconds is None:  # Slow frames get the time that they need.
+            progress = max(min(progress, self._round_count / _WISHED_ROUNDS), elapsed_s / _LONGEST_S)
+        return max(progress, self._samples.block_count / (layout.SCHEDULE_BLOCKS - len(self._trials)))
+
+    def _finish(self, result: experiments.Result) -> None:
+        self._shared.serial = 0
+        self.outcome = replace(self.outcome, progress=1, is_done=True, result=result)
 
     def _conclude(self, has_ended: bool) -> experiments.Result:
         frames = self._samples.frames()
