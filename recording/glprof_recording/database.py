@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from glprof_protocol import notes, packing
-from glprof_protocol.errors import GlprofError
+from glprof_protocol.errors import DamagedData, GlprofError
 from glprof_recording import schema
 
 _HEADER_BYTES = 100
@@ -26,7 +26,16 @@ def open_database(path: Path) -> sqlite3.Connection:
             return _salvage(path)
         except UnicodeDecodeError:
             raise GlprofError(f"{path} is damaged: its list of tables is garbled.") from None
+        if not _indexes_agree(database):
+            database.close()
+            raise DamagedData("Its index does not match what it holds.")
     return database
+
+
+def _indexes_agree(database: sqlite3.Connection) -> bool:
+    """A damaged index hides rows without any error. The blobs, which are the bulk, have checksums of their own."""
+    query = "SELECT integrity_check = 'ok' FROM pragma_integrity_check(?)"
+    return all(database.execute(query, [table]).fetchall() == [(1,)] for table in ("notes", "chunks"))
 
 
 def _connect(uri: str) -> sqlite3.Connection:

@@ -67,6 +67,18 @@ def test_each_kind_of_bad_file_is_named(tmp_path):
         assert named in glprof("report", tmp_path / "r", status=2).stderr
 
 
+@pytest.mark.parametrize("index", ["chunks_by_name", "notes_by_kind"])
+def test_rows_hidden_by_a_damaged_index_are_noticed(tmp_path, index):
+    shutil.copy(FORMAT_1, path := tmp_path / "r")
+    with closing(sqlite3.connect(path)) as database:
+        [(page,)] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [index])
+    whole = path.read_bytes()
+    start, end = (page - 1) * 8192, page * 8192
+    garbled = whole[start:end].replace(b"frames", b"framez").replace(b"program", b"prograz")
+    path.write_bytes(whole[:start] + garbled + whole[end:])
+    assert "is damaged" in glprof("report", path, status=2).stderr
+
+
 def test_a_cut_off_file_opens_as_far_as_it_is_whole(build, tmp_path):
     path = support.record(tmp_path / "r", [build("flood"), 300, 20_001, 4e6])
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 77])
