@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from glprof_protocol import keys
 from glprof_protocol.address import Address
-from glprof_recording.session import Session
+from glprof_recording.client.session import Session
 from tests import support
 
 T = TypeVar("T")

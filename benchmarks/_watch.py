@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from glprof_agent.agent import Agent
-from glprof_agent.launch import Launch
+from glprof_agent.targets.launch import Launch
 from glprof_protocol.address import Address
 from glprof_protocol.keys import Key
-from glprof_recording.session import Session
+from glprof_recording.client.session import Session
 
 folder, key = Path(sys.argv[1]) / secrets.token_hex(8), Key.generate()
 folder.mkdir()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks._measure import show
 from glprof_agent.experiments import shaders
-from glprof_protocol import notes
+from glprof_protocol.levels.gpu import Program
 from tests import support
 
 RUNS = 20
@@ -33,7 +33,7 @@ def main() -> None:
         show("The longest run", f"{longest_s:.1f} s", "within 15 s", longest_s <= 15)
 
         reader = support.opened(support.record(folder / "r", [program], "--gather", "draws", "--max-frames", 1)).reader
-        [shading] = [note for note in reader.notes(notes.Program) if note.label == "shading"]
+        [shading] = [note for note in reader.notes(Program) if note.label == "shading"]
         (folder / "same.frag").write_text(shaders.fragment_source(shading))
         options = ("--program", shading.name, "--fragment-shader", folder / "same.frag", "--seconds", 3)
         same = sum(findings(*options)[0]["edit"] == "same" for _ in range(RUNS))

@@ -65,6 +65,6 @@ def _levels(folder: Path) -> None:
     show("  slower than itself", _slower(same))
     result = duel(IDEAS, "XPending", _recorder(folder / "r"), PAIRS)
     show("  slower under default recording", _cost(result), "at most 5%", result.slower <= 0.05)
-    for level in (gather.NOTHING_MORE, *gather.DESCRIPTIONS):
+    for level in (gather.NOTHING_MORE, *gather.LEVELS):
         result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", level), FEW_PAIRS)
         show(f"  slower with --gather {level}", _cost(result))

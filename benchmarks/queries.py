@@ -8,12 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from glprof_protocol import codec, notes, tables
-from glprof_recording.writer import Writer
+from glprof_protocol import codec, notes
+from glprof_protocol.levels.calls import CALLS, ZONES, Zone
+from glprof_protocol.levels.frames import FRAMES
+from glprof_protocol.levels.gpu import PASSES
+from glprof_recording.storage.writer import Writer
 from tests import support
 from tests.recording import made
 
-FRAMES, CALLS_A_FRAME, FRAME_NS = 1_000_000, 100, 1_000_000
+FRAME_COUNT, CALLS_A_FRAME, FRAME_NS = 1_000_000, 100, 1_000_000
 FRAMES_A_BATCH = 50  # The agent sends a batch every 50 ms.
 QUESTIONS = (
     "report --json",
@@ -26,7 +29,7 @@ QUESTIONS = (
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder) / "long.glprof")
-        print(f"{FRAMES:,} frames, {FRAMES * CALLS_A_FRAME:,} calls, {path.stat().st_size / 2**20:.0f} MiB (no target)")
+        print(f"{FRAME_COUNT:,} frames, {FRAME_COUNT * CALLS_A_FRAME:,} calls, {path.stat().st_size / 2**20:.0f} MiB")
         for question in QUESTIONS:
             start_s = time.monotonic()
             child = subprocess.Popen([*support.GLPROF, *question.split(), path], stdout=subprocess.DEVNULL)
@@ -38,20 +41,17 @@ def main():
 def write(path):
     """Frames of 1 ms, each with a zone and a pass. One in a thousand is slow."""
     random, writer = np.random.default_rng(0), Writer(path, durable=False)
-    zone = notes.Zone(process=made.PROCESS, id=1, parent=0, name="scene", kind="group")
+    zone = Zone(process=made.PROCESS, id=1, parent=0, name="scene", kind="group")
     writer.add([*made.usual_notes(("calls", "gpu")), zone], [])
     now_ns, scope = 0, {"thread": made.THREAD, "context": made.CONTEXT, "zone": 1}
     steps = np.arange(CALLS_A_FRAME)
-    for _ in range(FRAMES // FRAMES_A_BATCH):
+    for _ in range(FRAME_COUNT // FRAMES_A_BATCH):
         is_slow = random.random(FRAMES_A_BATCH) < 0.001
         durations_ns = FRAME_NS + is_slow * random.integers(3 * FRAME_NS, 40 * FRAME_NS, FRAMES_A_BATCH)
         interval = {"start_ns": now_ns + np.cumsum(durations_ns) - durations_ns, "duration_ns": durations_ns}
         now_ns += int(durations_ns.sum())
-        frames = tables.make(
-            tables.FRAMES, FRAMES_A_BATCH, **interval, surface=1, thread=made.THREAD, cpu_ns=durations_ns
-        )
-        calls = tables.make(
-            tables.CALLS,
+        frames = FRAMES.make(FRAMES_A_BATCH, **interval, surface=1, thread=made.THREAD, cpu_ns=durations_ns)
+        calls = CALLS.make(
             FRAMES_A_BATCH * CALLS_A_FRAME,
             start_ns=(interval["start_ns"][:, None] + steps * (FRAME_NS // CALLS_A_FRAME)).ravel(),
             duration_ns=random.lognormal(4, 0.8, FRAMES_A_BATCH * CALLS_A_FRAME),
@@ -62,8 +62,8 @@ def write(path):
             "frames": frames,
             "calls": calls,
             "totals": made.totals_of(calls, frames),
-            "zones": tables.make(tables.ZONES, FRAMES_A_BATCH, **interval, **scope),
-            "passes": tables.make(tables.PASSES, FRAMES_A_BATCH, **interval, **scope, gpu_ns=FRAME_NS // 2),
+            "zones": ZONES.make(FRAMES_A_BATCH, **interval, **scope),
+            "passes": PASSES.make(FRAMES_A_BATCH, **interval, **scope, gpu_ns=FRAME_NS // 2),
         }
         writer.add([], [chunk for name, rows in batch.items() for chunk in codec.encode(name, made.PROCESS, rows)])
     writer.add([notes.End(reason="stopped", duration_ns=now_ns)], [])

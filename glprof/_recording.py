@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glprof_protocol import tables
+from glprof_protocol.constants import MAX_FUNCTIONS, NOT_MEASURED
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.functions import find_function
 from glprof_recording.export.frame_table import OPTIONAL_COLUMNS, frame_table
-from glprof_recording.queries.calls import LISTED_CALLS, CallList
-from glprof_recording.queries.functions import find_function, function_names, function_totals
+from glprof_recording.queries.calls.functions import function_names, function_totals
+from glprof_recording.queries.calls.single import LISTED_CALLS, CallList
 from glprof_recording.queries.losses import warnings
-from glprof_recording.reader import Reader
-from glprof_recording.selection import FrameRange, Selection, select_by_name
+from glprof_recording.queries.selection import FrameRange, Selection, select_by_name
+from glprof_recording.storage.reader import Reader
 
 Frames: TypeAlias = SupportsIndex | str | tuple[int, int] | range | slice | None
 
@@ -40,7 +42,7 @@ class Recording:
         names = table.dtype.names or ()
         frames = table.astype([(name, "f8" if name in OPTIONAL_COLUMNS else table.dtype[name]) for name in names])
         for name in OPTIONAL_COLUMNS:
-            frames[name][table[name] == tables.NOT_MEASURED] = np.nan
+            frames[name][table[name] == NOT_MEASURED] = np.nan
         return frames
 
     @property
@@ -58,9 +60,11 @@ class Recording:
     def calls(self, frames: Frames = None, *, function: str | None = None) -> NDArray[Any]:
         """One row a call, in order of time. `frame` is -1 for a call after the last frame."""
         reader = self._whole.reader
-        windows = CallList(self._selection(frames), None if function is None else find_function(reader, function))
+        windows = CallList(
+            self._selection(frames), None if function is None else find_function(reader.header.function_names, function)
+        )
         found = tables.concatenate(list(windows), LISTED_CALLS)
-        used = np.bincount(found["function"], minlength=tables.MAX_FUNCTIONS) > 0
+        used = np.bincount(found["function"], minlength=MAX_FUNCTIONS) > 0
         names = np.array([name if is_used else "" for name, is_used in zip(function_names(reader), used, strict=True)])
         dtype = np.dtype([("frame", "i8"), ("function", names.dtype), *((figure, "i8") for figure in _CALL_FIGURES)])
         figures = {figure: found[figure] for figure in ("frame", *_CALL_FIGURES)}

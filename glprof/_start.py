@@ -1,10 +1,17 @@
+import atexit
 import threading
+from contextlib import closing
 
 from glprof._program import find_probe
-from glprof.cli._serving import DEFAULT_LISTEN, announce, say
-from glprof_agent import inside, probe
+from glprof.cli._listen import DEFAULT_LISTEN, announce, say
+from glprof_agent.agent import Agent
+from glprof_agent.shm import library
+from glprof_agent.targets import in_process
 from glprof_protocol import keys
 from glprof_protocol.address import Address
+
+# How long the program's exit may wait for a client to take the end of its recording.
+_EXIT_PATIENCE_S = 10
 
 _lock = threading.Lock()
 _listening: Address | None = None
@@ -19,11 +26,37 @@ def start(listen: str = DEFAULT_LISTEN) -> str | None:
     global _listening
     address = Address.parse(str(listen))
     with _lock:
-        if inside.is_preloaded():
+        if in_process.is_preloaded():
             say("start() does nothing, since glprof has started this program.")
             return None
         if _listening is None:
-            _listening = inside.serve(address, keys.own_key())
-            find_probe(probe.library())
+            _listening = _serve(address, keys.own_key())
+            find_probe(library.load())
             announce(_listening)
         return str(_listening)
+
+
+def _serve(address: Address, key: keys.Key) -> Address:
+    """Until the program exits. Returns where it listens."""
+    target = in_process.OwnProcess()
+    agent = Agent(target, address, key, in_program=True)
+    try:
+        agent.step()
+    except BaseException:
+        agent.close()
+        raise
+
+    def run() -> None:
+        with closing(agent):
+            while not agent.is_done:
+                agent.step()
+
+    def end() -> None:
+        target.is_ending = True
+        thread.join(_EXIT_PATIENCE_S)  # In a forked child the thread counts as ended.
+
+    thread = threading.Thread(target=run, name="glprof agent", daemon=True)
+    thread.start()
+    atexit.register(end)
+    assert isinstance(agent.address, Address)
+    return agent.address

@@ -1,26 +1,33 @@
 """Runs glprof and the test programs as a user would. The benchmarks use this too."""
 
+import fcntl
+import io
 import json
 import os
 import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 import psutil
 
+from glprof import cli
 from glprof_protocol.errors import GlprofError
-from glprof_recording.reader import Reader
-from glprof_recording.selection import select
+from glprof_recording.queries.selection import select
+from glprof_recording.storage.reader import Reader
 
 ROOT = Path(__file__).parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 GLPROF = [sys.executable, "-m", "glprof"]
 if "TEST_PROBE" in os.environ:  # Only for the program: the agent's Python has no sanitizer.
     _SWAP = "preload._without_separators = lambda _: os.environ['TEST_PROBE']"
-    GLPROF = [sys.executable, "-c", f"import os; from glprof_agent import preload; {_SWAP}; import glprof.__main__"]
+    GLPROF = [
+        sys.executable,
+        "-c",
+        f"import os; from glprof_agent.targets import preload; {_SWAP}; import glprof.__main__",
+    ]
 PATIENCE_S = 90
 EVERYTHING = "calls,gpu,draws,pixels,memory,stacks,sched,thumbnails"
 
@@ -37,6 +44,7 @@ def compile_program(name, folder, *flags):
     output = folder / Path(name).name
     libraries = [] if any(flag.startswith("-l") for flag in flags) else ["-lEGL", "-lGL", "-lX11"]
     options = ["-O1", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", f"-I{ROOT / 'agent/probe/include'}"]
+    options += [f"-I{ROOT / folder}" for folder in ("agent/probe/src", "build/editable")]  # The second has layout.h.
     source = PROGRAMS / f"{name}.c"
     subprocess.run(["gcc", *options, source, "-o", output, "-Wl,--as-needed", *flags, *libraries, "-lm"], check=True)
     return output
@@ -56,12 +64,20 @@ def record(path, command, *options, **run_options):
     return path
 
 
+def output(*arguments):
+    """What a command that only reads prints. It runs in this process, which saves the start of a Python."""
+    words = list(map(str, arguments))
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), write_through=True)) as printed:
+        assert not cli.application(words[:1])(words, standalone_mode=False)
+    return printed.buffer.getvalue().decode()
+
+
 def report(path, *options):
-    return json.loads(glprof("report", path, "--json", *options).stdout)
+    return json.loads(output("report", path, "--json", *options))
 
 
 def calls(path, *options):
-    return json.loads(glprof("calls", path, "--json", *options).stdout)
+    return json.loads(output("calls", path, "--json", *options))
 
 
 def counts(path, *options):
@@ -95,6 +111,14 @@ def kill_tree(process):
                     child.kill()
         process.kill()
     process.wait()
+
+
+@contextmanager
+def locked(path):
+    """Keeps out the other test process."""
+    with path.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def opened(path):

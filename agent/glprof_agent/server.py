@@ -20,7 +20,7 @@ class Server:
     def __init__(self, address: Address | PrivateAddress, key: Key) -> None:
         self._admitted = z85.decode(key.pair("client").public)
         self._context = zmq.Context()
-        # Bound first: without a handler here, ZeroMQ would admit any client that knows the agent's public key.
+        # Bottleneck first: without a handler here, ZeroMQ would admit any client that knows the agent's public key.
         self._gate = self._context.socket(zmq.REP)
         self._gate.bind("inproc://zeromq.zap.01")
         self._socket = router = self._context.socket(zmq.ROUTER)

@@ -6,14 +6,15 @@ option(GLPROF_SANITIZE "Build with the address and undefined-behaviour sanitizer
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
 # The wrappers come in several files, so that they compile in parallel.
-set(generated functions.h functions.c wrappers_0.c wrappers_1.c wrappers_2.c wrappers_hooked.c)
-file(GLOB_RECURSE generator CONFIGURE_DEPENDS generator/*.py generator/*.toml generator/*.j2)
+set(generated layout.h functions.h functions.c wrappers_0.c wrappers_1.c wrappers_2.c wrappers_hooked.c)
+file(GLOB_RECURSE generator CONFIGURE_DEPENDS generator/*.py generator/*.toml generator/*.j2 src/*.toml)
+list(APPEND generator ../glprof_agent/shm/layout.py ../../protocol/glprof_protocol/constants.py)
 add_custom_command(
   OUTPUT ${generated}
   COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generator/generate.py ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ${generator})
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.c src/*.S)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.S)
 add_library(glprof SHARED ${sources} ${generated})
 set_target_properties(glprof PROPERTIES
   C_STANDARD 11
@@ -23,7 +24,7 @@ target_include_directories(glprof PRIVATE src include ${CMAKE_CURRENT_BINARY_DIR
 target_compile_definitions(glprof PRIVATE _GNU_SOURCE)
 # The stack protector would add to every recorded call, and a wrapper holds no buffer.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
-target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow $<$<BOOL:${GLPROF_WERROR}>:-Werror>)
+target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow -Wno-unused-parameter $<$<BOOL:${GLPROF_WERROR}>:-Werror>)
 # Symbolic: the address of a wrapper must be ours, even where the program defines a function of that name.
 # Nodelete: the program may hold pointers to wrappers for as long as it lives.
 target_link_options(glprof PRIVATE
@@ -34,7 +35,8 @@ if(GLPROF_SANITIZE)
   target_compile_options(glprof PRIVATE -O1 -g -fsanitize=address,undefined)
   target_link_options(glprof PRIVATE -fsanitize=address,undefined)
   # The sanitizer's start-up calls dlsym before it can check anything, and a plain wrapper has nothing to check.
-  set_property(SOURCE src/dlsym.c src/symbols.c src/lookup.c functions.c wrappers_0.c wrappers_1.c wrappers_2.c
+  set_property(SOURCE src/intercept/dlsym.c src/loader/elf.c src/loader/lookup.c
+               functions.c wrappers_0.c wrappers_1.c wrappers_2.c
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 

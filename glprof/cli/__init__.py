@@ -18,7 +18,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        _application(sys.argv[1:2])(prog_name="glprof")
+        application(sys.argv[1:2])(prog_name="glprof")
     except GlprofError as error:
         _fail(str(error))
     except OSError as error:
@@ -27,21 +27,21 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
 
 
-def _application(first_argument: list[str]) -> typer.Typer:
-    application = typer.Typer(
+def application(first_argument: list[str]) -> typer.Typer:
+    commands = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    application.callback()(_glprof)
+    commands.callback()(_glprof)
     names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
     # Only the command asked for is loaded, which makes it start sooner.
     for name in [name for name in names if name in first_argument] or names:
         module = importlib.import_module(f"{__name__}.{name}")
-        application.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(getattr(module, name))
-    return application
+        commands.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(getattr(module, name))
+    return commands
 
 
 def _glprof() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli._serving import DEFAULT_LISTEN, Listen, announce, say
+from glprof.cli._listen import DEFAULT_LISTEN, Listen, announce, say
 from glprof.cli._terminal import printable
 from glprof_protocol import keys
 from glprof_protocol.address import Address
@@ -21,7 +21,7 @@ def attach(
 ) -> None:
     """Put the probe into a running program, and serve viewers. Ctrl-C leaves it running."""
     from glprof_agent.agent import Agent
-    from glprof_agent.attach import Attachment
+    from glprof_agent.targets.attach.attachment import Attachment
 
     address = Address.parse(listen)
     if pid is None:
@@ -39,14 +39,14 @@ def attach(
             if signals:
                 agent.finish()
             agent.step()
-        for caveat in program.caveats(agent.any_joined):
-            say(caveat)
+        for warning in program.warnings(agent.any_joined):
+            say(warning)
         say(f"left process {program.name}, which runs on." if signals else f"process {program.name} has ended.")
     return None
 
 
 def _list_processes() -> None:
-    from glprof_agent import processes
+    from glprof_agent.targets.attach import processes
 
     lines = []
     for pid in processes.with_gl():

@@ -7,17 +7,19 @@ import msgspec
 import numpy as np
 import typer
 
-from glprof.cli import _choosing
+from glprof.cli import _selection
 from glprof.cli._terminal import printable
 from glprof_protocol import units
+from glprof_protocol.constants import Lost
 from glprof_protocol.errors import GlprofError
-from glprof_protocol.tables import Lost, Rows
-from glprof_recording.queries.call_details import CallDescriber, with_details
-from glprof_recording.queries.calls import CallList
-from glprof_recording.queries.functions import find_function, function_names
+from glprof_protocol.functions import find_function
+from glprof_protocol.tables import Rows
+from glprof_recording.queries.calls.details import CallDescriber, with_details
+from glprof_recording.queries.calls.functions import function_names
+from glprof_recording.queries.calls.single import CallList
 from glprof_recording.queries.losses import lost_counts
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import Selection
 
 _MAX_SLOWEST = 1_000_000
 _ROWS_AT_ONCE = 50_000
@@ -35,8 +37,8 @@ class _Call(msgspec.Struct, gc=False):
 
 
 def calls(
-    file: _choosing.File,
-    frames: _choosing.Frames = None,
+    file: _selection.File,
+    frames: _selection.Frames = None,
     function: Annotated[str | None, typer.Option(metavar="NAME", help="Only the calls of this function.")] = None,
     nth: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=2**62, help="Only a function's Nth call in the recording.")
@@ -44,17 +46,19 @@ def calls(
     slowest: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=_MAX_SLOWEST, help="Only the N slowest, slowest first.")
     ] = None,
-    process: _choosing.Process = None,
-    surface: _choosing.Surface = None,
-    thread: _choosing.Thread = None,
-    context: _choosing.Context = None,
-    wants_json: _choosing.Json = False,
+    process: _selection.Process = None,
+    surface: _selection.Surface = None,
+    thread: _selection.Thread = None,
+    context: _selection.Context = None,
+    wants_json: _selection.Json = False,
 ) -> None:
     """List a recording's single GL calls."""
-    selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     if not gathered(selection, "calls"):
         raise GlprofError(f"{file} holds no single calls. Record again with --gather calls.")
-    listing = CallList(selection, None if function is None else find_function(selection.reader, function))
+    listing = CallList(
+        selection, None if function is None else find_function(selection.reader.header.function_names, function)
+    )
     windows: Iterable[Rows] = listing
     if nth is not None:
         found = listing.nth(nth)

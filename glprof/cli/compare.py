@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from glprof.cli import _choosing, _terminal
+from glprof.cli import _selection, _terminal
 from glprof_protocol import units
 from glprof_protocol.errors import GlprofError
 from glprof_recording.comparison import wording
@@ -19,7 +19,7 @@ from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.compare import Comparison, as_json, compare_selections
 from glprof_recording.comparison.environment import TITLES
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict
-from glprof_recording.selection import Selection
+from glprof_recording.queries.selection import Selection
 
 REGRESSION_STATUS = 1
 
@@ -36,10 +36,10 @@ def compare(
     fail_above: Annotated[
         str | None, typer.Option(metavar="PERCENT", help="Exit with 1 if frames are surely slower by more than this.")
     ] = None,
-    process: _choosing.Process = None,
-    surface: _choosing.Surface = None,
-    thread: _choosing.Thread = None,
-    wants_json: _choosing.Json = False,
+    process: _selection.Process = None,
+    surface: _selection.Surface = None,
+    thread: _selection.Thread = None,
+    wants_json: _selection.Json = False,
 ) -> None:
     """Say whether frames got slower, and which functions, zones and programs explain it."""
     if sys.platform != "win32":
@@ -65,7 +65,7 @@ def compare(
 
 def _choose(file: Path, frames: str | None, scope: dict[str, str | None]) -> Selection:
     try:
-        return _choosing.choose(file, frames, **scope)
+        return _selection.choose(file, frames, **scope)
     except GlprofError as error:
         # There are two files, so the message must say which.
         raise GlprofError(str(error) if str(file.expanduser()) in str(error) else f"{file}: {error}") from None

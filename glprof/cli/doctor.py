@@ -1,9 +1,10 @@
 import textwrap
 from collections.abc import Iterator
 
-from glprof._doctor.finding import Finding
+from glprof._doctor import self_test
+from glprof._doctor.check import Check
 from glprof.cli import _terminal
-from glprof.cli._serving import DEFAULT_LISTEN, Listen
+from glprof.cli._listen import DEFAULT_LISTEN, Listen
 from glprof_protocol.address import Address
 from glprof_protocol.errors import GlprofError
 
@@ -26,14 +27,14 @@ def doctor(listen: Listen = DEFAULT_LISTEN) -> None:
         raise GlprofError(f"To mend, as said above: {', '.join(failed)}.")
 
 
-def _findings(address: Address) -> Iterator[Finding]:
+def _findings(address: Address) -> Iterator[Check]:
     # Loaded here, since a workstation that only views may have no probe.
-    from glprof_agent import probe
+    from glprof_agent.shm import library
 
-    probe.library_path()
-    from glprof._doctor import host, trial
+    library.path()
+    from glprof._doctor import host
 
-    yield from trial.check_recording()
+    yield from self_test.check_recording()
     yield host.check_switches()
     yield host.check_attach()
     yield host.check_key()

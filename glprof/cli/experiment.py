@@ -9,11 +9,11 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from glprof.cli._reaching import Command, Connect, Pid, Reached, reach
-from glprof.cli._serving import PASS_THROUGH
+from glprof.cli._listen import PASS_THROUGH
+from glprof.cli._targets import Command, Connect, Pid, Reached, reach
 from glprof_protocol import experiments, messages, units
 from glprof_protocol.errors import GlprofError
-from glprof_recording import findings
+from glprof_recording.report import experiment_text
 
 CONTEXT_SETTINGS = PASS_THROUGH
 
@@ -37,7 +37,7 @@ def experiment(
     if seconds is not None and not (math.isfinite(seconds) and 0 < seconds <= experiments.MAX_SECONDS):
         raise GlprofError(f"--seconds must be above 0, and at most {experiments.MAX_SECONDS}.")
     question = experiments.Question(
-        program=None if program is None else findings.parse_program(program),
+        program=None if program is None else experiment_text.parse_program(program),
         fragment_shader=None if fragment_shader is None else _read_shader(fragment_shader),
         seconds=seconds,
     )
@@ -51,7 +51,7 @@ def experiment(
     if outcome.result is None:
         raise GlprofError("".join(c if c.isprintable() or c == "\n" else "?" for c in outcome.error or "It failed."))
     if as_json:
-        print(json.dumps(findings.as_json(outcome.result), indent=2))
+        print(json.dumps(experiment_text.as_json(outcome.result), indent=2))
     else:
         _print(outcome.result)
 
@@ -80,16 +80,16 @@ def _follow(reached: Reached) -> messages.Outcome:
 
 def _print(result: experiments.Result) -> None:
     console = Console(highlight=False, soft_wrap=True)
-    console.print(Text(findings.method(result)))
+    console.print(Text(experiment_text.method(result)))
     for finding in result.findings:
-        console.print(Text(f"\n{findings.verdict(finding)}", style="bold"))
+        console.print(Text(f"\n{experiment_text.verdict(finding)}", style="bold"))
         table = Table("Part", box=None, pad_edge=False)
         for title in ("Time a frame", f"{experiments.CONFIDENCE:.0%} interval"):
             table.add_column(title, justify="right")
-        for title, effect in findings.parts(finding):
-            table.add_row(title, units.duration(effect.ns), findings.interval(effect))
+        for title, effect in experiment_text.parts(finding):
+            table.add_row(title, units.duration(effect.ns), experiment_text.interval(effect))
         console.print(table)
         for remark in finding.remarks:
-            console.print(Text(findings.printable(remark)))
+            console.print(Text(experiment_text.printable(remark)))
     for warning in result.warnings:
-        console.print(Text(f"\n{findings.printable(warning)}"))
+        console.print(Text(f"\n{experiment_text.printable(warning)}"))

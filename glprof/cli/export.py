@@ -8,13 +8,13 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from glprof.cli import _choosing, _terminal
+from glprof.cli import _selection, _terminal
 from glprof_recording.export import Progress
 from glprof_recording.export.chrome import write_chrome
 from glprof_recording.export.csv import write_csv
 from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import Selection
 
 
 class Format(StrEnum):
@@ -24,7 +24,7 @@ class Format(StrEnum):
 
 
 def export(
-    file: _choosing.File,
+    file: _selection.File,
     kind: Annotated[
         Format,
         typer.Option(
@@ -32,15 +32,15 @@ def export(
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file; for Parquet, the folder.")],
-    frames: _choosing.Frames = None,
-    process: _choosing.Process = None,
-    surface: _choosing.Surface = None,
-    thread: _choosing.Thread = None,
-    context: _choosing.Context = None,
+    frames: _selection.Frames = None,
+    process: _selection.Process = None,
+    surface: _selection.Surface = None,
+    thread: _selection.Thread = None,
+    context: _selection.Context = None,
 ) -> None:
     """Write a recording in a format that other tools read."""
     write = _writer(kind)
-    selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     with rich.progress.Progress(
         console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
     ) as bar:

@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli._reaching import Command, Connect, Pid, Reached, reach
-from glprof.cli._serving import PASS_THROUGH, say
+from glprof.cli._listen import PASS_THROUGH, say
+from glprof.cli._targets import Command, Connect, Pid, Reached, reach
 from glprof_protocol import gather as gathering
 from glprof_protocol import notes, units
 from glprof_protocol.errors import GlprofError
+from glprof_recording.client.recorder import RecorderState
+from glprof_recording.client.session import Phase
 from glprof_recording.queries.losses import warnings
-from glprof_recording.reader import Reader
-from glprof_recording.selection import select
-from glprof_recording.session import Phase
-from glprof_recording.take import TakeState
+from glprof_recording.queries.selection import select
+from glprof_recording.storage.reader import Reader
 
 CONTEXT_SETTINGS = PASS_THROUGH
 
@@ -37,7 +37,7 @@ def record(
     connect: Connect = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     gather: Annotated[
-        str, typer.Option(metavar="LIST", help=f"Any of: frames, {', '.join(gathering.DESCRIPTIONS)}.")
+        str, typer.Option(metavar="LIST", help=f"Any of: frames, {', '.join(gathering.LEVELS)}.")
     ] = ",".join(gathering.DEFAULT),
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Keep exactly this many frames.")] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this long.")] = None,
@@ -46,7 +46,7 @@ def record(
     ] = None,
     paused: Annotated[bool, typer.Option("--paused", help="Gather nothing until the program calls resume.")] = False,
     trigger_ms: Annotated[
-        float | None, typer.Option(metavar="MS", help="Keep only the frames around those that take longer.")
+        float | None, typer.Option(metavar="MS", help="Keep only the frames around those that recorder longer.")
     ] = None,
     gpu_flush: Annotated[
         Flush, typer.Option(help="Flush between GPU timestamps. auto does so unless a test shows it needless.")
@@ -70,17 +70,17 @@ def record(
     try:
         with reach(command, pid, connect) as reached:
             reached.session.start(first_path, request)
-            take = _follow(reached)
-            _see_program_out(reached, take)
+            recorder = _follow(reached)
+            _see_program_out(reached, recorder)
     except GlprofError:
         first_path.unlink(missing_ok=True)  # The program could not be started, so it holds nothing.
         raise
-    if take.readable:
+    if recorder.readable:
         first_path.replace(output)
-    if take.error or not take.end:
-        raise GlprofError((take.error or "The recording was cut short.").replace(str(first_path), str(output)))
-    _summarise(output, take)
-    if reached.launch and take.end.reason != "limit":
+    if recorder.error or not recorder.end:
+        raise GlprofError((recorder.error or "The recording was cut short.").replace(str(first_path), str(output)))
+    _summarise(output, recorder)
+    if reached.launch and recorder.end.reason != "limit":
         raise typer.Exit(reached.launch.exit_status or 0)
 
 
@@ -95,10 +95,10 @@ def _first_path(output: Path, force: bool) -> Path:
     return output.with_name(f"{output.stem}.new-{os.getpid()}{output.suffix}")
 
 
-def _follow(reached: Reached) -> TakeState:
+def _follow(reached: Reached) -> RecorderState:
     session, heeded, linked_s = reached.session, 0, time.monotonic()
     is_linked = True
-    while (take := session.snapshot.take) is None or not take.finished:
+    while (recorder := session.snapshot.recorder) is None or not recorder.finished:
         reached.step()
         if reached.launch and reached.agent and reached.agent.has_reached_limit and reached.launch.exit_status is None:
             reached.launch.end()
@@ -111,26 +111,26 @@ def _follow(reached: Reached) -> TakeState:
         elif reached.interruptions > heeded or time.monotonic() - linked_s > _LINK_PATIENCE_S:
             heeded = reached.interruptions
             session.stop()
-    return take
+    return recorder
 
 
-def _see_program_out(reached: Reached, take: TakeState) -> None:
+def _see_program_out(reached: Reached, recorder: RecorderState) -> None:
     launch, agent = reached.launch, reached.agent
     if not launch or not agent:
         return
-    if take.end and take.end.reason == "limit":
+    if recorder.end and recorder.end.reason == "limit":
         launch.end()
     elif agent.program == "running":
-        say(f"{take.error or 'The recording has ended.'} The program runs on.")
+        say(f"{recorder.error or 'The recording has ended.'} The program runs on.")
         while agent.program == "running":
             reached.step()
 
 
-def _summarise(path: Path, take: TakeState) -> None:
+def _summarise(path: Path, recorder: RecorderState) -> None:
     reader = Reader(path)
     selection = select(reader)
     frame_count = 0 if selection.is_sliced else len(selection.all_frames)
-    calls = f" and {units.plural(take.calls, 'call')}" if "calls" in reader.header.request.gather else ""
+    calls = f" and {units.plural(recorder.calls, 'call')}" if "calls" in reader.header.request.gather else ""
     say(f"recorded {units.plural(frame_count, 'frame')}{calls} in {path} ({units.size(path.stat().st_size)}).")
     for warning in warnings(selection):
         say("".join(letter if letter.isprintable() else "?" for letter in warning))

@@ -4,27 +4,27 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli import _choosing, _terminal
+from glprof.cli import _selection, _terminal
 from glprof_protocol.errors import GlprofError
-from glprof_recording.queries.adjusted import LeaveOut
-from glprof_recording.report import Report, as_json, build_report
-from glprof_recording.report_sections import report_sections
+from glprof_recording.queries.calls.overhead import LeaveOut
+from glprof_recording.report.contents import Report, as_json, build_report
+from glprof_recording.report.sections import report_sections
 
 
 def report(
-    file: _choosing.File,
-    frames: _choosing.Frames = None,
-    process: _choosing.Process = None,
-    surface: _choosing.Surface = None,
-    thread: _choosing.Thread = None,
-    context: _choosing.Context = None,
+    file: _selection.File,
+    frames: _selection.Frames = None,
+    process: _selection.Process = None,
+    surface: _selection.Surface = None,
+    thread: _selection.Thread = None,
+    context: _selection.Context = None,
     leave_out: Annotated[
         LeaveOut | None, typer.Option(help="Leave such calls out of the function table. Needs sched gathered.")
     ] = None,
     without_probe: Annotated[
         bool, typer.Option("--without-probe", help="Take the probe's own cost off frame and function times.")
     ] = False,
-    wants_json: _choosing.Json = False,
+    wants_json: _selection.Json = False,
     html: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write one web page that needs no other file.")
     ] = None,
@@ -32,7 +32,7 @@ def report(
     """Say where a recording's time went, and why its slow frames were slow."""
     if wants_json and html:
         raise GlprofError("Choose one of --json and --html.")
-    selection = _choosing.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     found = build_report(selection, leave_out=leave_out, without_probe=without_probe)
     if html:
         from glprof_recording.export.page import write_page  # Jinja2 takes a while to load.

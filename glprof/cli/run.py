@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli._serving import DEFAULT_LISTEN, PASS_THROUGH, Listen, announce, say
+from glprof.cli._listen import DEFAULT_LISTEN, PASS_THROUGH, Listen, announce, say
 from glprof_protocol import keys
 from glprof_protocol.address import Address
 
@@ -17,7 +17,7 @@ def run(
 ) -> None:
     """Start a program with the probe in it, and serve viewers."""
     from glprof_agent.agent import Agent
-    from glprof_agent.launch import Launch
+    from glprof_agent.targets.launch import Launch
 
     address = Address.parse(listen)
     launch = Launch(command)
@@ -31,6 +31,6 @@ def run(
                 break
             agent.step()
         if agent.program == "ended":
-            for caveat in launch.unsaid_caveats(agent.any_joined):
-                say(caveat)
+            for warning in launch.unsaid_warnings(agent.any_joined):
+                say(warning)
     raise typer.Exit(128 + (launch.last_signal or 0) if launch.exit_status is None else launch.exit_status)

@@ -6,8 +6,8 @@ import typer
 
 from glprof.cli._viewer import require_viewer
 from glprof_protocol.address import Address
-from glprof_recording import schema
-from glprof_recording.reader import Reader
+from glprof_recording.storage import schema
+from glprof_recording.storage.reader import Reader
 
 
 def view(

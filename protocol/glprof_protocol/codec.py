@@ -1,7 +1,7 @@
 """Packs a table into a chunk: each column as the byte planes that it needs, under zstd."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -9,8 +9,10 @@ import numpy as np
 import zstandard
 from msgspec import Meta, Struct
 
-from glprof_protocol import packing, tables
+from glprof_protocol import packing
+from glprof_protocol.constants import MAX_FUNCTIONS, NOT_MEASURED
 from glprof_protocol.errors import DamagedData
+from glprof_protocol.gather import TABLES
 from glprof_protocol.packing import Count, Int64
 from glprof_protocol.tables import Rows
 
@@ -18,6 +20,7 @@ from glprof_protocol.tables import Rows
 MAX_ROWS = 1 << 16
 _LENGTH_BYTES = 2
 _MAX_DESCRIPTION_BYTES = 2048
+_MAX_COLUMNS = 32
 
 _per_thread = threading.local()
 
@@ -44,11 +47,12 @@ class _Description(Struct, array_like=True):
     """Under the same checksum as the planes."""
 
     first_ns: Int64
-    columns: Annotated[list[_Column], Meta(max_length=32)]
+    columns: Annotated[list[_Column], Meta(max_length=_MAX_COLUMNS)]
 
 
-def encode(table: str, process: int, rows: Columns) -> list[Chunk]:
-    names = tables.DTYPES[table].names or ()
+def encode(table: str, process: int, rows: Columns, names: Sequence[str] = ()) -> list[Chunk]:
+    """`names` chooses some of the table's columns."""
+    names = names or TABLES[table].names
     return [
         _encode_one(table, process, {name: rows[name][at : at + MAX_ROWS] for name in names})
         for at in range(0, len(rows["start_ns"]), MAX_ROWS)
@@ -82,8 +86,11 @@ def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
 
 
 def decode(chunk: Chunk) -> Rows:
-    dtype = dtype_of(chunk.table)
-    unpacked = _decompress(chunk.data, _MAX_DESCRIPTION_BYTES + chunk.rows * dtype.itemsize)
+    """A column that the chunk lacks reads as NOT_MEASURED, and one that the table lacks is skipped."""
+    if chunk.table not in TABLES:
+        raise DamagedData(f"There is no table {chunk.table[:40]!r}.")
+    table = TABLES[chunk.table]
+    unpacked = _decompress(chunk.data, _MAX_DESCRIPTION_BYTES + chunk.rows * 8 * _MAX_COLUMNS)
     at = _LENGTH_BYTES + int.from_bytes(unpacked[:_LENGTH_BYTES])
     description: _Description = packing.unpack(unpacked[_LENGTH_BYTES:at], _Description)
     if len(unpacked) - at != chunk.rows * sum(column.width_bytes for column in description.columns):
@@ -96,28 +103,28 @@ def decode(chunk: Chunk) -> Rows:
             part = next(planes).astype(f"u{1 << (column.width_bytes - 1).bit_length()}")
             offsets = offsets | part << 8 * plane if plane else part
         columns[column.name] = offsets.astype(np.int64) + np.int64(column.base)
-    if set(columns) != set(dtype.names or ()):
-        raise DamagedData(f"A chunk does not have the columns of the {chunk.table} table.")
+    if "start_ns" not in columns:
+        raise DamagedData("A chunk has no times.")
 
     durations_ns = columns.get("duration_ns", 0)
     steps_ns = np.broadcast_to(np.add(columns["start_ns"], durations_ns), chunk.rows)
     columns["start_ns"] = np.cumsum(steps_ns) - durations_ns + np.int64(description.first_ns)
     if description.first_ns != chunk.first_ns:
         raise DamagedData("A chunk is not from the time that its entry says.")
-    rows = np.empty(chunk.rows, dtype)
-    for name, values in columns.items():
-        rows[name] = np.asarray(values)
-    if "function" in columns and not 0 <= columns["function"].min() <= columns["function"].max() < tables.MAX_FUNCTIONS:
+    rows = np.empty(chunk.rows, table.dtype)
+    for name in table.names:
+        rows[name] = np.asarray(columns.get(name, NOT_MEASURED))
+    if "function" in columns and not 0 <= columns["function"].min() <= columns["function"].max() < MAX_FUNCTIONS:
         raise DamagedData("A call names a function that does not exist.")
     if np.min(durations_ns) < 0:
         raise DamagedData("A duration is negative.")
     return rows
 
 
-def dtype_of(table: str) -> np.dtype[Any]:
-    if table not in tables.DTYPES:
-        raise DamagedData(f"There is no table {table[:40]!r}.")
-    return tables.DTYPES[table]
+def count_in(chunk: Chunk) -> int:
+    """How many things are lost with it."""
+    column = TABLES[chunk.table].counted_by
+    return int(decode(chunk)[column].sum()) if column else chunk.rows
 
 
 def checked(fields: tuple[Any, ...]) -> Chunk:

@@ -33,7 +33,7 @@ class Effect(Struct, frozen=True):
         return "slower" if self.is_gain else "faster" if self.high_ns is not None and self.high_ns < 0 else "same"
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class ProgramCost(Struct, frozen=True, kw_only=True):
     program: Count | None  # None for all together.
     label: str
     total: Effect | None
@@ -52,5 +52,5 @@ class Result(Struct, frozen=True):
     basis: str  # "frame time" or "GPU time"
     base_ns: Int64  # That time, with nothing changed.
     rounds: Count
-    findings: list[Finding]
+    findings: list[ProgramCost]
     warnings: list[str]

@@ -1,24 +1,25 @@
-"""What a recording can gather, beyond the frame times that always flow."""
+"""The gather levels that a recording can ask for, and all the tables and kinds of note that they declare."""
 
+import importlib
+import pkgutil
 import re
 from collections.abc import Iterable
 
+from glprof_protocol import levels, notes
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels import Level
+from glprof_protocol.levels.frames import ALWAYS
 
-# In the order of the probe's GATHER_ bits.
-DESCRIPTIONS = {
-    "calls": "Every GL, GLX and EGL call, with its thread, start and duration; zones; per-frame counters",
-    "totals": "Count, total, minimum and maximum of each function in each frame, without the single calls",
-    "gpu": "GPU time of each frame and pass",
-    "draws": "GPU time and program of each draw, dispatch, clear and blit; shader source",
-    "pixels": "Samples passed and pipeline statistics of each draw",
-    "memory": "Texture and buffer bytes, uploaded and held",
-    "stacks": "The call stack of each slow call",
-    "sched": "When each GL thread was off the CPU",
-    "thumbnails": "A small picture of the frame, a few times a second",
-}
+_MODULES = [
+    importlib.import_module(f"{levels.__name__}.{found.name}") for found in pkgutil.iter_modules(levels.__path__)
+]
+_ALL: list[Level] = sorted((level for module in _MODULES for level in module.LEVELS), key=lambda level: level.order)
+
+LEVELS = {level.name: level for level in _ALL if level is not ALWAYS}
+TABLES = {table.name: table for level in _ALL for table in level.tables}
+NOTE_TYPES = {notes.kind_of(note_type): note_type for level in _ALL for note_type in level.note_types}
 DEFAULT = ("calls", "gpu")
-NOTHING_MORE = "frames"
+NOTHING_MORE = ALWAYS.name
 
 
 def parse(text: str) -> tuple[str, ...]:
@@ -31,6 +32,11 @@ def parse(text: str) -> tuple[str, ...]:
 def check(names: Iterable[str]) -> tuple[str, ...]:
     """The names in their usual order, without repeats."""
     wanted = set(names) - {NOTHING_MORE}
-    if unknown := sorted(wanted - DESCRIPTIONS.keys()):
-        raise GlprofError(f"Cannot gather {unknown[0]!r}. Choose from {', '.join([NOTHING_MORE, *DESCRIPTIONS])}.")
-    return tuple(name for name in DESCRIPTIONS if name in wanted)
+    if unknown := sorted(wanted - LEVELS.keys()):
+        raise GlprofError(f"Cannot gather {unknown[0]!r}. Choose from {', '.join([NOTHING_MORE, *LEVELS])}.")
+    return tuple(name for name in LEVELS if name in wanted)
+
+
+def table_names(names: Iterable[str]) -> set[str]:
+    """The tables that a recording of these levels holds."""
+    return {table.name for level in (ALWAYS, *(LEVELS[name] for name in names)) for table in level.tables}

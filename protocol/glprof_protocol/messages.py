@@ -1,16 +1,19 @@
 """What a client and an agent say to each other.
 
-A message is two ZeroMQ frames: a greeting, whose form no version may change, and a msgpack body.
+A message is two ZeroMQ frames: a greeting, whose form no version may change, and a msgpack body. A field that is
+added needs a default, which is what a peer that does not send it means.
 """
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from msgspec import Struct
 
+from glprof_protocol import gather, packing, vocabulary
 from glprof_protocol.codec import Chunk
 from glprof_protocol.experiments import Question, Result
-from glprof_protocol.notes import AnyNote, Request
+from glprof_protocol.notes import Note, Request
 from glprof_protocol.packing import Count
+from glprof_protocol.vocabulary import Vocabulary
 
 GREETING = b"glprof protocol 1"
 HEARTBEAT_S = 0.25
@@ -20,7 +23,7 @@ MAX_CLIENT_MESSAGE_BYTES = 2 << 20
 MAX_AGENT_MESSAGE_BYTES = 32 << 20
 
 
-class Message(Struct, frozen=True, tag=str.lower):
+class Message(Struct, frozen=True, tag=str.lower, rename={"recording": "take"}):
     pass
 
 
@@ -28,15 +31,16 @@ class Hello(Message, frozen=True):
     """Opens every connection. The agent answers with its status, and sends again what was not acknowledged."""
 
     watch: bool  # Asks for live frames.
+    understands: Vocabulary = vocabulary.FIRST
 
 
 class Start(Message, frozen=True):
-    take: str  # The client names the recording, so that saying this twice starts only one.
+    recording: str  # The client names the recording, so that saying this twice starts only one.
     request: Request
 
 
 class Stop(Message, frozen=True):
-    take: str
+    recording: str
     discard: bool = False  # The client wants no more of it.
 
 
@@ -48,9 +52,9 @@ class Experiment(Message, frozen=True):
 
 
 class Ack(Message, frozen=True):
-    """The client's heartbeat. The first `batches` batches of `take` are on disk."""
+    """The client's heartbeat. The first `batches` batches of `recording` are on disk."""
 
-    take: str = ""
+    recording: str = ""
     batches: Count = 0
 
 
@@ -64,11 +68,12 @@ class Status(Message, frozen=True):
     agent: str  # Changes when the agent is restarted.
     program: Literal["waiting", "running", "ended"]
     exit_status: int | None
-    take: str | None  # The recording under way, whoever started it.
+    recording: str | None  # The recording under way, whoever started it.
+    levels: tuple[str, ...] = vocabulary.FIRST_LEVELS  # What it can gather.
 
 
 class Refusal(Message, frozen=True):
-    take: str
+    recording: str
     reason: str
 
 
@@ -85,18 +90,35 @@ class Outcome(Message, frozen=True):
 class Live(Message, frozen=True):
     """Frames and notes for whoever watches. Not sent again if the link drops."""
 
-    notes: list[AnyNote]
+    notes: list[Note]
     chunks: list[Chunk]
 
 
 class Batch(Message, frozen=True):
     """Part of a recording. The agent keeps it until it is acknowledged."""
 
-    take: str
+    recording: str
     number: Count
-    notes: list[AnyNote]
+    notes: list[Note]
     chunks: list[Chunk]
 
 
 FromClient: TypeAlias = Hello | Start | Stop | Experiment | Ack | Bye
 FromAgent: TypeAlias = Status | Refusal | Outcome | Live | Batch
+
+_AGENT_TYPES = {message_type.__struct_config__.tag for message_type in get_args(FromAgent)}
+
+
+def unpack_from_agent(body: bytes) -> FromAgent | None:
+    """Skips what only a later glprof knows: a kind of note, a table, or with None the whole message."""
+    plain: dict[str, Any] = packing.unpack(body, dict[str, Any])
+    if packing.convert(plain.get("type"), str) not in _AGENT_TYPES:
+        return None
+    plain_notes: list[dict[str, Any]] = packing.convert(plain.get("notes", []), list[dict[str, Any]])
+    message: FromAgent = packing.convert(plain | {"notes": []}, FromAgent)
+    if isinstance(message, Live | Batch):
+        for note in plain_notes:
+            if note_type := gather.NOTE_TYPES.get(packing.convert(note.get("note"), str)):
+                message.notes.append(packing.convert(note, note_type))
+        message.chunks[:] = [chunk for chunk in message.chunks if chunk.table in gather.TABLES]
+    return message

@@ -1,19 +1,25 @@
-"""Notes: whatever a recording holds that is not a row of numbers.
+"""Notes: a recording's metadata, which is whatever is not a row of numbers. Gather levels declare more kinds.
 
-A later note about the same thing replaces the earlier one.
+A later note about the same thing replaces the earlier one. A note's stored kind is its class's name in lower case, so a
+class that is renamed needs a `tag`. A field that is added needs a default.
 """
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
+from glprof_protocol.constants import MAX_FUNCTIONS
 from glprof_protocol.packing import Count, Int64
-from glprof_protocol.tables import MAX_FUNCTIONS
+
+# The ids of warnings start here, by who numbers them. Those of the probe start at 1.
+AGENT_WARNING_ID, READER_WARNING_ID, CLIENT_WARNING_ID = 2**32, 2**33, 2**34
 
 
 class Note(Struct, frozen=True, kw_only=True, tag=str.lower, tag_field="note"):
     process: Count = 0  # Counts from 1 within a launch, since `exec` keeps a pid. 0 is the whole recording.
     id: Count = 0
+
+    is_always_kept: ClassVar[bool] = False  # By the agent, for a recording that starts later, however many there are.
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -83,40 +89,10 @@ class Surface(Note, frozen=True, kw_only=True):
     swap_interval: int | None = None
 
 
-class Caveat(Note, frozen=True, kw_only=True):
-    """A sentence that the reader of the figures needs. The agent numbers them."""
+class WarningNote(Note, frozen=True, kw_only=True, tag="caveat"):
+    """A sentence that the reader of the figures needs."""
 
     text: str
-
-
-class Zone(Note, frozen=True, kw_only=True):
-    """One path in the tree of zones. A parent's id is below those of its children, and 0 is the root."""
-
-    parent: Count
-    name: str
-    kind: Literal["zone", "group", "marker"]  # From glprof's own API, a debug group, or a debug marker.
-
-
-class Timer(Note, frozen=True, kw_only=True):
-    """How the GPU was timed in the context of that id."""
-
-    method: Literal["timestamps", "flushed timestamps", "none"]
-    reason: str  # A sentence on why.
-    resolution_ns: Count | None = None
-
-
-class Shader(Struct, frozen=True, kw_only=True):
-    stage: str  # "vertex", "fragment" and so on.
-    source: str
-
-
-class Program(Note, frozen=True, kw_only=True):
-    """What drew. A program that is linked again gets a new id."""
-
-    kind: Literal["program", "pipeline", "fixed-function"]
-    name: Count  # Its GL name.
-    label: str = ""
-    shaders: list[Shader] = []  # Empty where the source cannot be had, as from a binary.
 
 
 class Label(Note, frozen=True, kw_only=True):
@@ -126,34 +102,6 @@ class Label(Note, frozen=True, kw_only=True):
     share_group: Count
     name: Count
     text: str
-
-
-class Place(Struct, frozen=True, kw_only=True):
-    """One level of a stack. Where a file is stripped, only `module` and `offset` are known."""
-
-    module: str
-    offset: Count = 0
-    function: str | None = None
-    file: str | None = None
-    line: Count | None = None
-
-
-class Stack(Note, frozen=True, kw_only=True):
-    """Both run from the GL call's caller outwards."""
-
-    native: list[Place]
-    python: list[Place] = []
-
-
-class Picture(Note, frozen=True, kw_only=True):
-    png: bytes
-
-
-AnyNote: TypeAlias = (
-    (Header | End | Caveat)
-    | (Process | Thread | Context | Surface)
-    | (Zone | Timer | Program | Label | Stack | Picture)
-)
 
 
 def kind_of(note_type: type[Note]) -> str:

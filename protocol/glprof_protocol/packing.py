@@ -1,5 +1,7 @@
 """msgpack, checked against a declared type on the way in."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 import msgpack
@@ -22,10 +24,25 @@ def pack(value: object) -> bytes:
     return packed
 
 
-def unpack(data: bytes, into: type[T] | Any, **extra_fields: object) -> T:
+def unpack(data: bytes, into: type[T] | Any) -> T:
+    return convert(unpack_plain(data), into)
+
+
+def unpack_plain(data: bytes) -> Any:
+    with _as_damage():
+        return msgpack.unpackb(data, unicode_errors="replace", max_array_len=_MAX_ITEMS, max_map_len=_MAX_ITEMS)
+
+
+def convert(plain: object, into: type[T] | Any) -> T:
+    """Fields that the type does not have are skipped."""
+    with _as_damage():
+        value: T = msgspec.convert(plain, into, builtin_types=[bytes])
+    return value
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
     try:
-        plain = msgpack.unpackb(data, unicode_errors="replace", max_array_len=_MAX_ITEMS, max_map_len=_MAX_ITEMS)
-        value: T = msgspec.convert(plain | extra_fields if extra_fields else plain, into, builtin_types=[bytes])
+        yield
     except (ValueError, TypeError, msgpack.UnpackException, msgspec.ValidationError) as error:
         raise DamagedData(f"A message is malformed: {str(error)[:200]}.") from None
-    return value

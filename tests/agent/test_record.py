@@ -7,9 +7,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from glprof_agent.trigger import FRAMES_AROUND
+from glprof_agent.capture.trigger import FRAMES_AROUND
 from glprof_protocol import notes
-from glprof_protocol.tables import Gap
+from glprof_protocol.constants import Gap
 from tests import support
 from tests.support import glprof, opened, record, report
 

@@ -8,7 +8,7 @@ import subprocess
 from collections import Counter
 
 import glprof
-from glprof_agent import processes
+from glprof_agent.targets.attach import processes
 from tests import support
 
 _PR_SET_PTRACER = 0x59616D61

@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from glprof_agent import processes
+from glprof_agent.targets.attach import processes
 from tests import support
 from tests.attach.running import Running, attach, frame_counts, record
 from tests.attach.test_calls import EGL_FRAME

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from glprof_agent import processes
+from glprof_agent.targets.attach import processes
 from tests import support
 from tests.attach.running import allow_attaching, frame_counts, frame_counts_under_run, record
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from glprof_agent import processes
+from glprof_agent.targets.attach import processes
 from glprof_protocol.errors import GlprofError
 from tests import support
 from tests.attach.running import record
@@ -105,7 +105,7 @@ def refusal_for_nobody(start, pid, setup=""):
     """As a user who has no rights. It becomes that only once it has loaded glprof, which others may not read."""
     code = f"""
 import os, pathlib
-from glprof_agent import processes
+from glprof_agent.targets.attach import processes
 {setup}
 os.setgid({NOBODY}); os.setuid({NOBODY})
 try:

@@ -3,23 +3,26 @@
 import json
 from contextlib import closing
 
-from glprof_protocol import gather, notes
-from glprof_recording.reader import Reader
+from glprof_protocol import gather
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.stacks import Stack
+from glprof_protocol.levels.thumbnails import Picture
+from glprof_recording.storage.reader import Reader
 from tests import support
 from tests.attach.running import record
 
 
 def test_every_gather_level(start, build, tmp_path):
     program, path = start([build("attach/settled"), "strict"]), tmp_path / "all.glprof"
-    record(path, program.pid, "--gpu-flush", "always", gather=",".join(gather.DESCRIPTIONS), frames=5)
+    record(path, program.pid, "--gpu-flush", "always", gather=",".join(gather.LEVELS), frames=5)
     report = support.report(path)
     [drawn] = report["programs"]
     assert (drawn["label"], drawn["draws"], drawn["samples"]) == ("waves", 5, 5 * 64 * 64) and drawn["gpu_ns"] > 0
     assert report["frames"]["gpu_mean_ns"] > 0 and not any(report["lost"].values())
     assert (report["counters"]["texture_bytes"]["max"], report["counters"]["buffer_bytes"]["max"]) == (65536, 4096)
     with closing(Reader(path)) as reader:
-        assert "// settled" in reader.notes(notes.Program)[0].shaders[-1].source
-        assert reader.notes(notes.Stack) and reader.notes(notes.Picture)
+        assert "// settled" in reader.notes(Program)[0].shaders[-1].source
+        assert reader.notes(Stack) and reader.notes(Picture)
     assert program.is_unharmed()
 
 

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from glprof_protocol import notes, tables
+from glprof_protocol import notes
+from glprof_protocol.constants import Gap
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.gpu import Program, Shader
 from glprof_recording.comparison.compare import as_json, compare_selections
-from glprof_recording.selection import FrameRange
+from glprof_recording.queries.selection import FrameRange
 from tests.recording import made
 
 SWAP = "glXSwapBuffers 1ms"
@@ -24,8 +26,8 @@ def compare(tmp_path):
 
 
 def program(note_id, name, source, label=""):
-    shaders = [notes.Shader(stage="fragment", source=source)] if source else []
-    return notes.Program(process=made.PROCESS, id=note_id, kind="program", name=name, label=label, shaders=shaders)
+    shaders = [Shader(stage="fragment", source=source)] if source else []
+    return Program(process=made.PROCESS, id=note_id, kind="program", name=name, label=label, shaders=shaders)
 
 
 def test_more_often_is_told_from_slower_each_call(compare):
@@ -147,7 +149,7 @@ def test_calls_that_were_not_gathered_are_not_taken_for_gone(compare):
 
 
 def test_paused_frames_do_not_thin_out_the_functions(compare):
-    pause = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 100_000_000, "why": tables.Gap.PAUSED}])
+    pause = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 100_000_000, "why": Gap.PAUSED}])
     found = compare(f"20 * {PLAIN}", f"10 * {PLAIN}\n10 * work 10ms", new={"more_rows": {"gaps": pause}})
     assert [change.change_ns for change in found.functions] == [0, 0, 0]
     assert any("(10 of 19)" in sentence for sentence in found.warnings)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from glprof_recording.reader import Reader
-from glprof_recording.report import as_json, build_report
-from glprof_recording.selection import select_by_name
+from glprof_recording.queries.selection import select_by_name
+from glprof_recording.report.contents import as_json, build_report
+from glprof_recording.storage.reader import Reader
 from tests import support
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from glprof_agent import probe
+from glprof_agent.shm.library import path as probe_path
 
 NO_GL = "-ldl"
 ALWAYS_LINKED = ("-Wl,--no-as-needed", "-lEGL", "-lOpenGL")
@@ -131,7 +131,7 @@ def test_a_program_built_with_a_sanitizer(record, bare, program, sanitizer):
 
 
 def test_the_probe_needs_only_the_public_c_library():
-    listing = subprocess.check_output(["readelf", "--wide", "--dynamic", "--dyn-syms", probe.library_path()], text=True)
+    listing = subprocess.check_output(["readelf", "--wide", "--dynamic", "--dyn-syms", probe_path()], text=True)
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", listing)
     assert "libc.so.6" in needed
     assert all(re.match(r"lib(c|dl|pthread)\.so|ld-linux", name) for name in needed), needed
@@ -156,7 +156,7 @@ def test_an_overlay_sees_each_swap_once_and_its_calls_are_not_the_programs(recor
 
 
 def test_an_overlay_that_got_ahead_all_the_same_is_named(record, program, library):
-    command = [program("raw_exec", NO_GL), f"{library('overlay')}:{probe.library_path()}", program("linked")]
+    command = [program("raw_exec", NO_GL), f"{library('overlay')}:{probe_path()}", program("linked")]
     recorded = record(command, env={"OVERLAY_FINDS": "privately"})
     assert recorded.stdout == "the overlay saw 3 swaps\n"
     assert f"{library('overlay')} was loaded ahead" in recorded.warnings

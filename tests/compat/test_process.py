@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from glprof_agent import probe
-from glprof_recording.reader import Reader
+from glprof_agent.shm import library
+from glprof_recording.storage.reader import Reader
 from tests import support
 
 
@@ -20,7 +20,7 @@ def test_a_forked_child_keeps_out_of_its_parents_recording(record, program):
     assert recorded.counts()["glDepthMask"] == 6
     assert "glFrontFace" not in recorded.counts()
     assert "Other processes used GL too (1)" in recorded.warnings
-    assert f"LD_PRELOAD={probe.library_path()}\n" in recorded.stdout
+    assert f"LD_PRELOAD={library.path()}\n" in recorded.stdout
 
 
 @pytest.mark.parametrize("way", ["execv", "posix_spawnp"])
@@ -32,18 +32,18 @@ def test_the_probe_follows_a_program_that_drops_it(record, program, way):
 
 
 def test_the_environment_gains_three_variables_and_the_probe_once(record, bare):
-    command, env = ["sh", "-c", "sh -c 'env -0'"], {"LD_PRELOAD": f"libm.so.6 {probe.library_path()}", "LC_ALL": "C"}
+    command, env = ["sh", "-c", "sh -c 'env -0'"], {"LD_PRELOAD": f"libm.so.6 {library.path()}", "LC_ALL": "C"}
     before, after = (
         dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)
         for done in (bare(command, env), record(command, env=env))
     )
     assert {name for name, _ in before.items() ^ after.items()} == {"LD_PRELOAD", "GLPROF_AGENT", "ASAN_OPTIONS"}
-    assert after["LD_PRELOAD"] == f"{probe.library_path()}:libm.so.6"
+    assert after["LD_PRELOAD"] == f"{library.path()}:libm.so.6"
 
 
 def test_an_install_path_with_a_space_serves_even_after_the_agent(spawn, program, tmp_path):
     package = shutil.copytree(support.ROOT / "agent/glprof_agent", tmp_path / "my tools/glprof_agent")
-    shutil.copy(probe.library_path(), package)
+    shutil.copy(library.path(), package)
     # An editable install would come first, whatever the path.
     start = (
         "import sys, runpy; sys.meta_path = [one for one in sys.meta_path if 'editable' not in type(one).__module__];"
@@ -85,7 +85,7 @@ def test_thousands_of_threads_share_a_few_rings_and_keep_errno(record, program):
 
 
 def test_thread_local_storage_is_a_pointer_or_two():
-    headers = subprocess.check_output(["readelf", "--wide", "--segments", probe.library_path()], text=True)
+    headers = subprocess.check_output(["readelf", "--wide", "--segments", library.path()], text=True)
     assert int(next(line for line in headers.splitlines() if "TLS" in line).split()[5], 16) <= 16
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from glprof_agent import executable
+from glprof_agent.targets import executable
 from tests import support
 
 

@@ -7,9 +7,13 @@ from contextlib import closing, suppress
 import pytest
 from hypothesis import given
 
-from glprof_protocol import notes, tables
+from glprof_protocol import notes
 from glprof_protocol.errors import GlprofError
-from glprof_recording.report import build_report
+from glprof_protocol.gather import TABLES
+from glprof_protocol.levels.gpu import Program, Timer
+from glprof_protocol.levels.stacks import Stack
+from glprof_protocol.levels.thumbnails import Picture
+from glprof_recording.report.contents import build_report
 from tests import support
 from tests.decoders.test_wire import DAMAGE, damaged
 from tests.support import glprof
@@ -25,7 +29,7 @@ def test_format_1_opens_whole(tmp_path):
     assert len(support.calls(path)) == sum(function["count"] for function in found["functions"])
     assert [program["draws"] for program in found["programs"]] == [8, 8, 8]
     selection = support.opened(path)
-    filled = {table for table in tables.DTYPES if len(selection.rows(table))}
+    filled = {table for table in TABLES if len(selection.rows(table))}
     assert filled >= {
         "frames",
         "calls",
@@ -38,9 +42,7 @@ def test_format_1_opens_whole(tmp_path):
         "stacks",
         "thumbnails",
     }
-    assert all(
-        selection.reader.notes(kind) for kind in (notes.End, notes.Timer, notes.Program, notes.Stack, notes.Picture)
-    )
+    assert all(selection.reader.notes(kind) for kind in (notes.End, Timer, Program, Stack, Picture))
     assert path.read_bytes() == FORMAT_1.read_bytes()
 
 

@@ -13,7 +13,10 @@ from msgspec.structs import replace
 from glprof_protocol import codec, messages, notes, packing, tables
 from glprof_protocol.address import Address
 from glprof_protocol.errors import DamagedData, GlprofError
+from glprof_protocol.gather import TABLES
 from glprof_protocol.keys import Key
+from glprof_protocol.levels.calls import CALLS
+from glprof_protocol.levels.frames import GAPS
 
 PLAIN = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.floats() | st.text() | st.binary(),
@@ -36,8 +39,8 @@ def damaged(data, damage):
 
 @st.composite
 def some_table(draw):
-    name = draw(st.sampled_from(list(tables.DTYPES)))
-    dtype, random = tables.DTYPES[name], np.random.default_rng(draw(st.integers(0, 2**32)))
+    name = draw(st.sampled_from(list(TABLES)))
+    dtype, random = TABLES[name].dtype, np.random.default_rng(draw(st.integers(0, 2**32)))
     rows = np.zeros(draw(st.sampled_from([1, 2, 300])), dtype)
     for column in dtype.names:
         most = 12 if column == "function" else 31 if dtype[column].itemsize == 4 else 61
@@ -56,12 +59,10 @@ def test_a_table_comes_back_as_it_was(table):
 
 
 def test_a_long_table_is_cut_into_chunks():
-    rows = tables.make(
-        tables.CALLS, 2 * codec.MAX_ROWS + 1, start_ns=np.arange(2 * codec.MAX_ROWS + 1) * 7, duration_ns=3
-    )
+    rows = CALLS.make(2 * codec.MAX_ROWS + 1, start_ns=np.arange(2 * codec.MAX_ROWS + 1) * 7, duration_ns=3)
     chunks = codec.encode("calls", 1, rows)
     assert [chunk.rows for chunk in chunks] == [codec.MAX_ROWS, codec.MAX_ROWS, 1]
-    assert tables.concatenate([codec.decode(chunk) for chunk in chunks], tables.CALLS).tobytes() == rows.tobytes()
+    assert tables.concatenate([codec.decode(chunk) for chunk in chunks], CALLS.dtype).tobytes() == rows.tobytes()
 
 
 @given(some_table(), DAMAGE)
@@ -72,15 +73,18 @@ def test_a_damaged_chunk_is_refused_or_read_true(table, damage):
 
 
 def test_a_chunk_that_would_unpack_to_more_than_its_rows_is_refused_unread():
-    [chunk] = codec.encode("gaps", 1, np.zeros(1, tables.GAPS))
+    [chunk] = codec.encode("gaps", 1, np.zeros(1, GAPS.dtype))
     with pytest.raises(DamagedData, match="size"):
         codec.decode(replace(chunk, data=zstandard.ZstdCompressor(write_checksum=True).compress(bytes(1 << 26))))
 
 
 @given(st.text(), st.lists(st.text(), max_size=3), st.integers(0, 2**63 - 1))
 def test_notes_come_back_as_they_were(text, command, number):
-    sent = [notes.Process(process=number, pid=number, name=text, command=command), notes.Caveat(id=number, text=text)]
-    assert packing.unpack(packing.pack(messages.Live(sent, [])), messages.FromAgent).notes == sent
+    sent = [
+        notes.Process(process=number, pid=number, name=text, command=command),
+        notes.WarningNote(id=number, text=text),
+    ]
+    assert messages.unpack_from_agent(packing.pack(messages.Live(sent, []))).notes == sent
 
 
 @given(

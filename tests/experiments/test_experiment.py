@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from glprof_agent.experiments import plan, shaders, verdict
-from glprof_protocol import experiments, notes
-from glprof_protocol.tables import FrameFlag
+from glprof_protocol import experiments
+from glprof_protocol.constants import FrameFlag
+from glprof_protocol.levels.gpu import Program
 from tests import support
 from tests.support import glprof
 
@@ -46,17 +47,18 @@ def assert_restored(program, hashes):
 
 def original_shader(address, tmp_path):
     glprof("record", "-o", tmp_path / "r", "--gather", "draws", "--max-frames", 2, "--connect", address)
-    [program] = [note for note in support.opened(tmp_path / "r").reader.notes(notes.Program) if note.name == SHADING]
+    [program] = [note for note in support.opened(tmp_path / "r").reader.notes(Program) if note.name == SHADING]
     return shaders.fragment_source(program)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(("words", "name", "part"), [([], 1, "vertex"), (["es"], SHADING, "fragment")])
 def test_the_costly_part_is_found_and_all_is_restored(running, words, name, part):
-    program, address, hashes = running(*words)
-    [found] = experiment("--program", name, "--seconds", 3, "--connect", address)["programs"]
+    program, address, hashes = running(*words, part)
+    [found] = experiment("--program", name, "--seconds", 4, "--connect", address)["programs"]
     assert found["id"] == name
     assert max(("vertex", "fragment", "fill"), key=lambda key: found[f"{key}_ns"]) == part
-    assert found["bound"] in (part, "unclear")  # The benchmark counts how often it is sure.
+    assert found["bound"] == part
     assert_restored(program, hashes)
 
 
@@ -87,7 +89,7 @@ def test_a_program_whose_cost_is_vertex_work_on_the_cpu_is_among_the_costliest(b
     path = support.record(tmp_path / "r", [build("experiments/pair")], "--gather", "draws", "--max-frames", 60)
     reader = support.opened(path).reader
     later_draws = reader.rows("draws", 1)[30:]
-    subjects = plan.choose(experiments.Question(), later_draws, reader.notes(notes.Program), plan.MAX_PROGRAMS)
+    subjects = plan.choose(experiments.Question(), later_draws, reader.notes(Program), plan.MAX_PROGRAMS)
     assert {subject.program.label for subject in subjects} == {"geometry", "shading"}
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from glprof_protocol import notes
+from glprof_protocol.levels.gpu import Program
 from tests import support
 from tests.export.samples import NAMES
 from tests.recording import made
@@ -27,8 +28,8 @@ def rich(tmp_path_factory):
         notes.Process(process=made.PROCESS, pid=made.PID, name=markup, command=[formula]),
         notes.Thread(process=made.PROCESS, id=made.THREAD, name=formula + quotes),
         notes.Context(process=made.PROCESS, id=made.CONTEXT, api="OpenGL", renderer=markup, version=formula),
-        notes.Program(process=made.PROCESS, id=1, kind="program", name=3, label=quotes),
-        notes.Caveat(text=markup),
+        Program(process=made.PROCESS, id=1, kind="program", name=3, label=quotes),
+        notes.WarningNote(text=markup),
     ]
     header = {"command": [formula, markup], "cpu": "Xeon 8000", "call_cost_ns": 24.0, "call_floor_ns": 11.0}
     path = tmp_path_factory.mktemp("rich") / "rich.glprof"

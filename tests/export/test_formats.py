@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from glprof.cli import export as command
-from glprof_protocol import tables
+from glprof_protocol.constants import Lost
 from glprof_recording.export import text_columns
 from tests import support
 from tests.export.samples import NAMES, report_of, totals
@@ -119,7 +119,7 @@ def test_slices_on_a_lane_never_overlap_even_as_floats(tmp_path):
 
 
 def test_losses_are_in_the_trace_and_on_stderr(tmp_path):
-    loss = made.rows("losses", [{"start_ns": 5, "duration_ns": 900, "what": tables.Lost.CALLS, "count": 77}])
+    loss = made.rows("losses", [{"start_ns": 5, "duration_ns": 900, "what": Lost.CALLS, "count": 77}])
     lossy = made.write(tmp_path / "lossy.glprof", "3 * glClear 1ms", more_rows={"losses": loss})
     done = support.glprof("export", lossy, "--format", "chrome", "-o", tmp_path / "trace.json")
     assert "77 calls" in done.stderr

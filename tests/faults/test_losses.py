@@ -9,7 +9,8 @@ import time
 import numpy as np
 import pytest
 
-from glprof_protocol.tables import Lost
+from glprof_protocol import messages
+from glprof_protocol.constants import Lost
 from tests import support
 from tests.faults.relay import Relay
 from tests.support import GLPROF, glprof, opened, report
@@ -45,8 +46,9 @@ def test_a_killed_recorder_leaves_a_file_that_opens_and_frees_the_agent(build, s
     assert found["frames"]["count"] >= 500
     assert any("cut short" in warning for warning in found["warnings"])
     assert [path.name for path in tmp_path.iterdir()] == ["r"]
-    options = ["-o", tmp_path / "next", "--max-frames", 1, "--connect", address]
-    support.wait_until(lambda: glprof("record", *options, status=None).returncode == 0)
+    time.sleep(messages.SILENCE_S + 0.5)
+    glprof("record", "-o", tmp_path / "next", "--max-frames", 1, "--connect", address)
+    assert report(tmp_path / "next")["frames"]["count"] == 1
 
 
 def test_a_killed_agent_leaves_the_program_running_and_the_recording_kept(build, spawn, tmp_path):
@@ -90,7 +92,7 @@ def test_a_stalled_recorder_costs_calls_before_totals_before_frames(
     build, spawn, tmp_path, monkeypatch, limit_bytes, given_up
 ):
     # The real limit would take minutes to reach.
-    small = f"from glprof_agent import spool; spool.LIMIT_BYTES = {limit_bytes}; import glprof.__main__"
+    small = f"from glprof_agent.capture import spool; spool.LIMIT_BYTES = {limit_bytes}; import glprof.__main__"
     monkeypatch.setattr(support, "GLPROF", [sys.executable, "-c", small])
     agent, address = support.start_agent(spawn, [build("flood"), 12_000, 500, 4e6], "--wait", stdout=subprocess.PIPE)
     recorder = recording_from(spawn, tmp_path / "r", address)

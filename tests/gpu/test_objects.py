@@ -6,6 +6,8 @@ import pytest
 from PyQt6.QtGui import QImage
 
 from glprof_protocol import notes
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.thumbnails import Picture
 from tests import support
 
 
@@ -17,7 +19,7 @@ def test_what_was_made_before_the_recording_is_known(build, spawn, tmp_path):
     selection = support.opened(path)
     reader = selection.reader
 
-    programs = {program.kind: program for program in reader.notes(notes.Program)}
+    programs = {program.kind: program for program in reader.notes(Program)}
     assert programs["program"].label == "<b>sky</b>"
     assert [shader.stage for shader in programs["program"].shaders] == ["vertex", "fragment"]
     assert "i < 7" in programs["program"].shaders[1].source
@@ -48,7 +50,7 @@ def test_what_was_made_before_the_recording_is_known(build, spawn, tmp_path):
     [surface] = reader.notes(notes.Surface)
     assert (surface.width, surface.height, surface.swap_interval) == (64, 48, 0)
 
-    picture = reader.note(notes.Picture, selection.process, int(selection.rows("thumbnails")["picture"][0]))
+    picture = reader.note(Picture, selection.process, int(selection.rows("thumbnails")["picture"][0]))
     image = QImage.fromData(picture.png)
     assert (image.width(), image.height()) == (64, 48)
     assert image.pixelColor(5, 5).getRgb()[:3] == pytest.approx((255, 0, 0))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from glprof_protocol import notes
+from glprof_protocol.levels.gpu import Timer
 from tests.support import glprof, opened, record, report
 
 PIXELS = 256 * 256
@@ -27,7 +27,7 @@ def test_passes_are_timed_by_default_and_the_method_is_measured(build, tmp_path)
     by_zone = {zone["path"][0]: zone["gpu_ns"] for zone in found["zones"]}
     assert by_zone["heavy"] > by_zone["middle"] > 0
     assert 0.6 < found["frames"]["gpu_mean_ns"] / found["frames"]["mean_ns"] < 1.05
-    [timer] = opened(path).reader.notes(notes.Timer)
+    [timer] = opened(path).reader.notes(Timer)
     assert timer.method == "flushed timestamps"
     assert "In a trial" in timer.reason
     assert timer.resolution_ns > 0
@@ -36,7 +36,7 @@ def test_passes_are_timed_by_default_and_the_method_is_measured(build, tmp_path)
 
 def test_flushing_can_be_overruled(build, tmp_path):
     path = record(tmp_path / "r", [build("gpu/three"), 4], "--gather", "draws", "--gpu-flush", "never")
-    [timer] = opened(path).reader.notes(notes.Timer)
+    [timer] = opened(path).reader.notes(Timer)
     assert timer.method == "timestamps"
     assert "far too short" in timer.reason
 

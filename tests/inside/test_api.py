@@ -3,8 +3,9 @@
 import subprocess
 import sys
 
-from glprof_protocol import notes
-from glprof_protocol.tables import MAX_ZONE_DEPTH, Gap
+from glprof_protocol.constants import MAX_ZONE_DEPTH, Gap
+from glprof_protocol.levels.calls import Zone
+from glprof_protocol.levels.stacks import Stack
 from tests import support
 from tests.support import glprof, opened, record, report
 
@@ -17,7 +18,7 @@ def test_zones_groups_and_markers_nest_and_hold_their_calls(build, tmp_path):
     path = record(tmp_path / "r", [build("inside/zoned"), "nested"])
     assert zone_counts(path) == {"update": 5, "update/shadow": 10, "update/shadow/here": 10}
     selection = opened(path)
-    names = {zone.id: zone.name for zone in selection.reader.notes(notes.Zone)}
+    names = {zone.id: zone.name for zone in selection.reader.notes(Zone)}
     calls = selection.rows("calls")
     homes = {
         (function, names.get(zone))
@@ -82,6 +83,6 @@ def test_python_has_zones_control_and_its_own_lines_in_stacks(tmp_path):
     selection = opened(tmp_path / "r")
     slow = selection.rows("stacks")
     stack_id = int(slow["stack"][support.named(selection, slow).index("glTexImage2D")])
-    place = selection.reader.note(notes.Stack, selection.process, stack_id).python[0]
+    place = selection.reader.note(Stack, selection.process, stack_id).python[0]
     assert (place.file, place.function) == (str(script), "stream")
     assert "glTexImage2D" in script.read_text().splitlines()[place.line - 1]

@@ -8,9 +8,9 @@ import time
 import numpy as np
 import pytest
 
-from glprof_agent.clock import Clock
-from glprof_protocol import notes
-from glprof_protocol.tables import FrameFlag, Gap
+from glprof_agent.shm.clock import Clock
+from glprof_protocol.constants import FrameFlag, Gap
+from glprof_protocol.levels.stacks import Stack
 from tests import support
 from tests.support import glprof, opened
 
@@ -47,7 +47,7 @@ def test_only_slow_calls_get_a_stack(build, slow_driver, tmp_path, stripped):
     assert set(calls["start_ns"][calls["duration_ns"] > 1.01e6]) <= set(slow["start_ns"])
     assert slow["duration_ns"].min() > 0.99e6
     [stack_id] = set(slow["stack"][np.array(support.named(selection, slow)) == "glLineWidth"].tolist())
-    place, outer = selection.reader.note(notes.Stack, selection.process, stack_id).native[:2]
+    place, outer = selection.reader.note(Stack, selection.process, stack_id).native[:2]
     assert (place.module, place.offset > 0) == (str(program), True)
     expected = (None, None, None, None) if stripped else ("load_level", "known.c", 8, "main")
     assert (place.function, place.file, place.line, outer.function) == expected

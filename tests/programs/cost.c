@@ -2,7 +2,7 @@
  * a Tracy zone where TRACY_LIBRARY names its client. Each is timed in a burst in every frame. */
 #include <dlfcn.h>
 
-#include "../../agent/probe/src/clock.h"
+#include "base/clock.h"
 #include "common.h"
 
 enum { BURST = 10000, MAX_FRAMES = 1 << 16 };

@@ -1,4 +1,5 @@
-/* hitches SEED: steady frames with seven planted hitches, whose order, frames and sizes follow from the seed.
+/* hitches SEED SIZE: steady frames with seven planted hitches, whose order, frames and sizes follow from the seed.
+ * SIZE multiplies them, so that a busy host's own hitches are small beside them.
  * It prints the frame, the cause and the GL function to blame for each, as a line of JSON. */
 #include "common.h"
 
@@ -10,6 +11,7 @@ enum { WARM_UP_FRAMES = 20, SPACING_FRAMES = 16, SIDE = 2048, COMPETITORS = 7 };
 
 static GLuint big_texture, big_framebuffer;
 static float *pixels;
+static int size;
 static int competitor_pipes[COMPETITORS];
 static cpu_set_t any_core;
 
@@ -89,7 +91,7 @@ static void start_competitors(void)
             close(STDOUT_FILENO);
             cpu_set_t core;
             if (read(ends[0], &core, sizeof core) == sizeof core && sched_setaffinity(0, sizeof core, &core) == 0)
-                spin_ns(40000000);
+                spin_ns(size * 40000000);
             _exit(0);
         }
         close(ends[0]);
@@ -106,7 +108,7 @@ static void share_core(void)
     for (int competitor = 0; competitor < COMPETITORS; competitor++)
         CHECK(write(competitor_pipes[competitor], &core, sizeof core) == sizeof core);
     /* A fair scheduler may let a short frame finish first. Yielding gives the competitors their turn in this one. */
-    for (int64_t end_ns = now_ns() + 40000000; now_ns() < end_ns;)
+    for (int64_t end_ns = now_ns() + size * 40000000; now_ns() < end_ns;)
         sched_yield();
     CHECK(sched_setaffinity(0, sizeof any_core, &any_core) == 0);
 }
@@ -157,8 +159,9 @@ static void draw_frame(void)
 
 int main(int count, char **arguments)
 {
-    CHECK(count == 2);
+    CHECK(count == 3);
     srand(atoi(arguments[1]));
+    size = atoi(arguments[2]);
     CHECK(sched_getaffinity(0, sizeof any_core, &any_core) == 0);
     start_competitors();
     set_up();
@@ -171,7 +174,8 @@ int main(int count, char **arguments)
         struct hitch hitch = hitches[chosen];
         hitches[chosen] = hitches[left - 1];
         printf("{\"frame\": %d, \"cause\": \"%s\", \"function\": \"%s\"}\n", frame, hitch.cause, hitch.function ?: "");
-        hitch.run();
+        for (int times = hitch.run == share_core ? 1 : size; times--;)
+            hitch.run();
     }
     for (int until = frame + SPACING_FRAMES; frame < until; frame++)
         draw_frame();

@@ -1,5 +1,5 @@
 /* scribble SEED: draws ten frames, and then, as a program with a wild pointer might, fills its rings with noise. */
-#include "../../agent/probe/src/shared.h"
+#include "layout.h"
 #include "common.h"
 
 static void *mapping_of(size_t size_bytes)
@@ -28,16 +28,16 @@ int main(int count, char **arguments)
         swap();
     usleep(200000);
     srand48(atoi(arguments[1]));
-    struct ring *ring = mapping_of(sizeof *ring);
-    struct process *process = mapping_of(sizeof *process);
+    struct ring *ring = mapping_of(RING_BYTES);
+    struct process *process = mapping_of(PROCESS_BYTES);
     uint64_t now = ring->frames[9].end;
     enum { SOME = 2000 };
     fill(ring->calls + ring->call_queue.head, SOME * sizeof *ring->calls, now);
-    fill(ring->marks + ring->mark_queue.head, SOME * sizeof *ring->marks, now);
+    fill(ring->events + ring->event_queue.head, SOME * sizeof *ring->events, now);
     fill(ring->frames + ring->frame_queue.head, SOME * sizeof *ring->frames, now);
     fill(process->notes + process->note_queue.head, SOME, now);
     ring->call_queue.head += SOME;
-    ring->mark_queue.head += SOME;
+    ring->event_queue.head += SOME;
     ring->frame_queue.head += SOME;
     process->note_queue.head += SOME;
     usleep(200000);

@@ -18,10 +18,13 @@ from collections import defaultdict
 import numpy as np
 
 from glprof_protocol import codec, notes, tables
-from glprof_protocol.tables import NOT_MEASURED
-from glprof_recording.reader import Reader
-from glprof_recording.selection import select
-from glprof_recording.writer import Writer
+from glprof_protocol.constants import NOT_MEASURED, SLICE_NS, FrameFlag, Gap
+from glprof_protocol.gather import TABLES
+from glprof_protocol.levels.calls import TOTALS, TOTALS_KEY, Zone, combine_totals
+from glprof_protocol.levels.gpu import Timer
+from glprof_recording.queries.selection import select
+from glprof_recording.storage.reader import Reader
+from glprof_recording.storage.writer import Writer
 from tests.support import ROOT
 
 PROCESS, PID, THREAD, CONTEXT, SURFACE = 1, 812, 812, 1, 1
@@ -52,7 +55,7 @@ def write(path, text, gather=("calls", "gpu"), more_notes=(), more_rows=None, **
     if "totals" in kept:
         made["totals"] = totals_of(rows("calls", script.rows["calls"]), made["frames"])
     for name, added in (more_rows or {}).items():
-        made[name] = tables.concatenate([made.get(name, added[:0]), added], tables.DTYPES[name])
+        made[name] = tables.concatenate([made.get(name, added[:0]), added], TABLES[name].dtype)
     writer = Writer(path, durable=False)
     writer.add([*usual_notes(gather, script.functions, **header), *script.notes.values(), *more_notes], [])
     for name, table in made.items():
@@ -71,22 +74,22 @@ def selection(folder, text, **options):
 
 def rows(table, dicts):
     """Rows of a table from dictionaries. What they leave out is the usual scope, zero, or not measured."""
-    names = tables.DTYPES[table].names
+    names = TABLES[table].dtype.names
     usual = {"thread": THREAD, "context": CONTEXT, "surface": SURFACE} | dict.fromkeys(_ZERO_UNLESS_GIVEN, 0)
     other = NOT_MEASURED if table in ("details", "draws") else 0
     defaults = {name: usual.get(name, other) for name in names}
-    return np.array([tuple(row.get(name, defaults[name]) for name in names) for row in dicts], tables.DTYPES[table])
+    return np.array([tuple(row.get(name, defaults[name]) for name in names) for row in dicts], TABLES[table].dtype)
 
 
 def totals_of(calls, frames):
     """Cut where the agent cuts them: at frame ends and slices."""
-    slices_ns = calls["start_ns"] // tables.SLICE_NS * tables.SLICE_NS
+    slices_ns = calls["start_ns"] // SLICE_NS * SLICE_NS
     edges_ns = np.r_[0, frames["start_ns"][:1], frames["start_ns"] + frames["duration_ns"]]
     starts_ns = np.maximum(slices_ns, edges_ns[np.searchsorted(edges_ns, calls["start_ns"], "right") - 1])
     times = dict.fromkeys(("total_ns", "min_ns", "max_ns"), calls["duration_ns"])
-    scope = {name: calls[name] for name in tables.TOTALS_KEY}
-    single = tables.make(tables.TOTALS, len(calls), start_ns=starts_ns, count=1, **times, **scope)
-    return tables.combine_totals(single, ["start_ns", *tables.TOTALS_KEY])
+    scope = {name: calls[name] for name in TOTALS_KEY}
+    single = TOTALS.make(len(calls), start_ns=starts_ns, count=1, **times, **scope)
+    return combine_totals(single, ["start_ns", *TOTALS_KEY])
 
 
 def usual_notes(gather, functions=FUNCTIONS, **header):
@@ -95,7 +98,7 @@ def usual_notes(gather, functions=FUNCTIONS, **header):
     fields |= {"command": ["./game", "--level", "1"], "host": "rig", "cpu": "x86", "kernel": "6.1", "clock": "tsc"}
     fields |= {"request": notes.Request(gather=tuple(gather)), "function_names": functions, "function_kinds": kinds}
     timed = {"gpu", "draws"} & set(gather)
-    timer = notes.Timer(process=PROCESS, id=CONTEXT, method="timestamps", reason="They passed.", resolution_ns=80)
+    timer = Timer(process=PROCESS, id=CONTEXT, method="timestamps", reason="They passed.", resolution_ns=80)
     return [
         notes.Header(**fields | header),
         notes.Process(process=PROCESS, pid=PID, name="game", command=fields["command"]),
@@ -134,14 +137,14 @@ class _Script:
         name, *words = step.split()
         if step.endswith("{"):
             key = (self._zone(), step[:-1].strip())
-            new = notes.Zone(process=PROCESS, id=len(self.notes) + 1, parent=key[0], name=key[1], kind="group")
+            new = Zone(process=PROCESS, id=len(self.notes) + 1, parent=key[0], name=key[1], kind="group")
             self._open_zones.append({"start_ns": self.now_ns, "zone": self.notes.setdefault(key, new).id})
         elif name == "}":
             zone = self._open_zones.pop()
             ending = {"duration_ns": self.now_ns - zone["start_ns"], "unbalanced": words == ["unbalanced"]}
             self.rows["zones"].append(zone | ending)
         elif name == "experiment":
-            self._frame["flags"] |= tables.FrameFlag.EXPERIMENT
+            self._frame["flags"] |= FrameFlag.EXPERIMENT
         elif name in ("work", "sleep", "preempted", "probe", "gap"):
             self._pass_time(name, _number(words[0]))
         else:
@@ -156,8 +159,8 @@ class _Script:
         interval = {"start_ns": self.now_ns, "duration_ns": duration_ns}
         self.now_ns += duration_ns
         if how == "gap":
-            self._frame["flags"] |= tables.FrameFlag.GAP
-            self.rows["gaps"].append(interval | {"why": tables.Gap.SUSPENDED})
+            self._frame["flags"] |= FrameFlag.GAP
+            self.rows["gaps"].append(interval | {"why": Gap.SUSPENDED})
         elif how != "work" and duration_ns:
             self._frame["cpu_ns"] -= duration_ns
             self._frame["involuntary_switches" if how == "preempted" else "voluntary_switches"] += 1

@@ -7,9 +7,9 @@ from glprof.demo import faults
 from tests import support
 
 
-def hitches(program, path, seed, gather):
+def hitches(program, path, seed, gather, size=1):
     """Each hitch of tests/programs/hitches.c, with what the report says of its frame."""
-    printed = support.glprof("record", "-o", path, "--force", "--gather", gather, "--", program, seed).stdout
+    printed = support.glprof("record", "-o", path, "--force", "--gather", gather, "--", program, seed, size).stdout
     return _with_findings([json.loads(line) for line in printed.splitlines()], support.report(path))
 
 

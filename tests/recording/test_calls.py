@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from glprof_protocol import notes
 from glprof_protocol.errors import GlprofError
-from glprof_recording.queries import calls
-from glprof_recording.queries.adjusted import LeaveOut, adjusted_function_totals
-from glprof_recording.queries.call_details import CallDescriber, with_details
-from glprof_recording.queries.calls import CallList, call_histogram
-from glprof_recording.selection import FrameRange
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.stacks import Stack, StackFrame
+from glprof_recording.queries.calls import single
+from glprof_recording.queries.calls.details import CallDescriber, with_details
+from glprof_recording.queries.calls.overhead import LeaveOut, adjusted_function_totals
+from glprof_recording.queries.calls.single import CallList, call_histogram
+from glprof_recording.queries.selection import FrameRange
 from tests.recording import made
 
 CLEAR = made.FUNCTIONS.index("glClear")
@@ -32,7 +33,7 @@ def varied(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_windows(monkeypatch):
-    monkeypatch.setattr(calls, "_WINDOW_CALLS", 100)
+    monkeypatch.setattr(single, "_WINDOW_CALLS", 100)
 
 
 def listed(rows):
@@ -65,8 +66,8 @@ def test_each_bin_of_the_histogram_lists_its_calls(varied):
 
 def test_details_are_joined_onto_their_own_call(tmp_path):
     more_notes = [
-        notes.Stack(process=made.PROCESS, id=1, native=[notes.Place(module="/opt/game", offset=0x4F0)]),
-        notes.Program(process=made.PROCESS, id=1, kind="program", name=3),
+        Stack(process=made.PROCESS, id=1, native=[StackFrame(module="/opt/game", offset=0x4F0)]),
+        Program(process=made.PROCESS, id=1, kind="program", name=3),
     ]
     same_time = made.rows("details", [{"thread": 9, "vertices": 77}])
     text = (

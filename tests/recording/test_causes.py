@@ -1,7 +1,9 @@
 import pytest
 
-from glprof_protocol import notes, tables
-from glprof_recording.queries.causes import explain_slow_frames
+from glprof_protocol import notes
+from glprof_protocol.constants import NOT_MEASURED, Gap
+from glprof_protocol.levels.stacks import Stack, StackFrame
+from glprof_recording.queries.slow_frames.explain import explain_slow_frames
 from tests.recording import made
 
 USUAL = "work 3ms, glDrawArrays 100us x10 gpu=200us, glXSwapBuffers 1ms asleep=500us"
@@ -42,8 +44,8 @@ def test_cause(tmp_path, gather, odd, cause, function):
 
 
 def test_the_sentence_names_function_zone_and_caller(tmp_path):
-    place = notes.Place(module="/opt/game", function="load_level", file="/src/level.c", line=88)
-    stack = notes.Stack(process=made.PROCESS, id=7, native=[place, notes.Place(module="/lib/libc.so.6", offset=0x2A)])
+    place = StackFrame(module="/opt/game", function="load_level", file="/src/level.c", line=88)
+    stack = Stack(process=made.PROCESS, id=7, native=[place, StackFrame(module="/lib/libc.so.6", offset=0x2A)])
     odd = "loading {, glLinkProgram 29ms stack=7, }, work 2ms, …"
     slow = explained(tmp_path, odd, gather=WITH_SCHED, more_notes=[stack])
     assert slow.sentence == (
@@ -72,7 +74,7 @@ def test_a_stretch_that_is_always_long_is_not_the_place(tmp_path):
 def test_without_scheduler_statistics_a_mix_of_switches_is_unknown(tmp_path):
     def cause(odd):
         whole = made.selection(tmp_path, f"20 * {USUAL}\n{odd}, {USUAL}")
-        whole.all_frames["queued_ns"] = tables.NOT_MEASURED
+        whole.all_frames["queued_ns"] = NOT_MEASURED
         return explain_slow_frames(whole)[0].cause
 
     odd_frames = ("sleep 30ms", "preempted 30ms", "sleep 1ms, preempted 30ms")
@@ -131,5 +133,5 @@ def test_frame_times_alone_give_no_guess(tmp_path, odd, cause):
 
 
 def test_a_frame_whose_calls_were_not_gathered_is_not_blamed_on_the_application(tmp_path):
-    gaps = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 30_000_000, "why": tables.Gap.PAUSED}])
+    gaps = made.rows("gaps", [{"start_ns": 100_000_000, "duration_ns": 30_000_000, "why": Gap.PAUSED}])
     assert explained(tmp_path, "work 30ms, …", more_rows={"gaps": gaps}).cause == "unknown"

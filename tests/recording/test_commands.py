@@ -2,11 +2,13 @@ import subprocess
 
 import pytest
 
-from glprof_protocol import notes, tables
-from glprof_recording.reader import Reader
-from glprof_recording.report import as_json, build_report
-from glprof_recording.report_sections import report_sections
-from glprof_recording.selection import select
+from glprof_protocol import notes
+from glprof_protocol.constants import Lost
+from glprof_protocol.levels.calls import Zone
+from glprof_recording.queries.selection import select
+from glprof_recording.report.contents import as_json, build_report
+from glprof_recording.report.sections import report_sections
+from glprof_recording.storage.reader import Reader
 from tests import support
 from tests.recording import made
 
@@ -103,7 +105,7 @@ def test_bad_input_names_the_cause(path, arguments, said):
 
 
 def test_text_from_the_program_cannot_drive_the_terminal(tmp_path):
-    zone = notes.Zone(process=made.PROCESS, id=1, parent=0, name="[red]\x1b[2J\u202e:smile:", kind="group")
+    zone = Zone(process=made.PROCESS, id=1, parent=0, name="[red]\x1b[2J\u202e:smile:", kind="group")
     text = "9 * work 1ms\nz {, glLinkProgram 30ms, }"
     printed = support.glprof("report", made.write(tmp_path / "odd.glprof", text, more_notes=[zone])).stdout
     assert printed.count(r"[red]\x1b[2J\u202e:smile:") == 2 and "\x1b" not in printed
@@ -118,7 +120,7 @@ def test_a_closed_pipe_ends_the_listing_quietly(tmp_path, spawn):
 
 
 def test_calls_that_cannot_be_listed_are_told(tmp_path):
-    losses = made.rows("losses", [{"duration_ns": 5, "what": tables.Lost.CALLS, "count": 1200}])
+    losses = made.rows("losses", [{"duration_ns": 5, "what": Lost.CALLS, "count": 1200}])
     lossy = made.write(tmp_path / "lossy.glprof", "glClear 1ms", more_rows={"losses": losses})
     assert "1,200 calls" in support.glprof("calls", lossy, "--json").stderr
     totals = made.write(tmp_path / "totals.glprof", "glClear 1ms", gather=("totals",))

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from glprof_protocol import notes, tables
-from glprof_recording.queries import adjusted
-from glprof_recording.queries.bound import held_back_by
-from glprof_recording.queries.frames import frame_histogram, frame_statistics
+from glprof_protocol import notes
+from glprof_protocol.constants import Gap
+from glprof_recording.queries.bottleneck import find_bottleneck
+from glprof_recording.queries.calls import overhead
+from glprof_recording.queries.frames.statistics import frame_histogram, frame_statistics
 from glprof_recording.queries.losses import warnings
-from glprof_recording.queries.slow_frames import find_slow_frames
-from glprof_recording.selection import FrameRange
+from glprof_recording.queries.selection import FrameRange
+from glprof_recording.queries.slow_frames.detect import find_slow_frames
 from tests.recording import made
 
 MS = 1_000_000
@@ -86,12 +87,12 @@ def test_slow_frames_stand_out_from_their_neighbours(tmp_path, text, slow):
     ],
 )
 def test_what_held_frames_back(tmp_path, frame, gather, verdict):
-    assert held_back_by(made.selection(tmp_path, f"20 * {frame}", gather=gather)).verdict == verdict
+    assert find_bottleneck(made.selection(tmp_path, f"20 * {frame}", gather=gather)).verdict == verdict
 
 
 def test_without_vsync_a_steady_rate_proves_nothing(tmp_path):
     surface = notes.Surface(process=made.PROCESS, id=made.SURFACE, name="window", swap_interval=0)
-    bound = held_back_by(made.selection(tmp_path, "20 * work 12ms, glXSwapBuffers 4.67ms", more_notes=[surface]))
+    bound = find_bottleneck(made.selection(tmp_path, "20 * work 12ms, glXSwapBuffers 4.67ms", more_notes=[surface]))
     assert bound.verdict == "cpu" and "28.0% of the time in swaps" in bound.evidence
 
 
@@ -99,14 +100,14 @@ def test_the_probes_cost_counts_on_the_frames_thread_only(tmp_path):
     other = made.rows("totals", [{"thread": 9, "count": 5000, "total_ns": 5000, "function": 0}])
     options = {"call_cost_ns": 40.0, "call_floor_ns": 10.0, "more_rows": {"totals": other}}
     whole = made.selection(tmp_path, "2 * glEnable 50ns x1000, work 950us", **options)
-    share = adjusted.probe_share(whole)
+    share = overhead.probe_share(whole)
     assert share.calls_ns == 40_000 and "40.0 µs a frame, or 4.0%" in share.explanation
-    assert adjusted.probe_ns_by_frame(whole).tolist() == [40_000, 40_000]
-    net = {total.name: total for total in adjusted.adjusted_function_totals(whole, without_probe=True)}
+    assert overhead.probe_ns_by_frame(whole).tolist() == [40_000, 40_000]
+    net = {total.name: total for total in overhead.adjusted_function_totals(whole, without_probe=True)}
     assert (net["glEnable"].total_ns, net["glEnable"].max_ns, net["glClear"].total_ns) == (80_000, 40, 0)
 
 
 def test_a_pause_is_told(tmp_path):
-    gaps = made.rows("gaps", [{"start_ns": at * MS, "duration_ns": MS, "why": tables.Gap.PAUSED} for at in (1, 5)])
+    gaps = made.rows("gaps", [{"start_ns": at * MS, "duration_ns": MS, "why": Gap.PAUSED} for at in (1, 5)])
     [told] = warnings(made.selection(tmp_path, "9 * work 1ms", more_rows={"gaps": gaps}))
     assert told.startswith("Gathering was paused 2 times, for 2.00 ms in all")

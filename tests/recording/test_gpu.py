@@ -1,13 +1,15 @@
 import numpy as np
 
-from glprof_protocol import notes, tables
-from glprof_recording.queries.counters import counter_summaries, frame_counters
-from glprof_recording.queries.gpu import gpu_frames, gpu_timer
-from glprof_recording.queries.passes import pass_totals
-from glprof_recording.queries.programs import program_totals
-from glprof_recording.queries.textures import largest_textures
-from glprof_recording.report import as_json, build_report
-from glprof_recording.selection import FrameRange
+from glprof_protocol import notes
+from glprof_protocol.constants import Lost
+from glprof_protocol.levels.gpu import Program, Timer
+from glprof_recording.queries.calls.counters import counter_summaries, frame_counters
+from glprof_recording.queries.gpu.passes import pass_totals
+from glprof_recording.queries.gpu.programs import program_totals
+from glprof_recording.queries.gpu.textures import largest_textures
+from glprof_recording.queries.gpu.times import gpu_frames, gpu_timer
+from glprof_recording.queries.selection import FrameRange
+from glprof_recording.report.contents import as_json, build_report
 from tests.recording import made
 
 MS = 1_000_000
@@ -31,7 +33,7 @@ def test_a_frame_with_a_lost_timing_has_no_gpu_time(tmp_path):
 
 def test_the_timer_says_how_it_measured_or_why_not(tmp_path):
     def report_with(method, reason, **header):
-        timer = notes.Timer(**OWN, id=made.CONTEXT, method=method, reason=reason, resolution_ns=1000)
+        timer = Timer(**OWN, id=made.CONTEXT, method=method, reason=reason, resolution_ns=1000)
         return as_json(build_report(made.selection(tmp_path, "glClear 1ms", more_notes=[timer], **header)))
 
     flushed, none = report_with("flushed timestamps", "It tiles."), report_with("none", "It has no timer queries.")
@@ -62,8 +64,8 @@ def test_a_pass_is_a_debug_group_or_else_a_framebuffer(tmp_path):
 
 def test_programs(tmp_path):
     programs = [
-        notes.Program(**OWN, id=1, kind="program", name=30, label="water"),
-        notes.Program(**OWN, id=2, kind="fixed-function", name=0),
+        Program(**OWN, id=1, kind="program", name=30, label="water"),
+        Program(**OWN, id=2, kind="fixed-function", name=0),
     ]
     text = """
         3 * glClear 1 gpu=1us, glDrawArrays 1 x2 gpu=2ms program=1 vertices=6 samples=50, glEnd 1us gpu=5ms program=2
@@ -113,7 +115,7 @@ def test_vertices_without_any_counter_row(tmp_path):
 
 
 def test_programs_with_one_name_are_told_apart(tmp_path):
-    twins = [notes.Program(**OWN, id=id_, kind="program", name=3) for id_ in (1, 2)]
+    twins = [Program(**OWN, id=id_, kind="program", name=3) for id_ in (1, 2)]
     text = "glDrawArrays 1ms gpu=2ms program=1, glDrawArrays 1ms gpu=1ms program=2"
     found = program_totals(made.selection(tmp_path, text, gather=("draws",), more_notes=twins))
     assert [total.name for total in found] == ["program 3", "program 3 #2"]
@@ -144,7 +146,7 @@ def test_largest_textures_are_those_held_during_the_selection(tmp_path):
 
 
 def test_counters_are_absent_where_totals_were_lost(tmp_path):
-    losses = made.rows("losses", [{"start_ns": MS + 5, "duration_ns": 10, "what": tables.Lost.TOTALS, "count": 4}])
+    losses = made.rows("losses", [{"start_ns": MS + 5, "duration_ns": 10, "what": Lost.TOTALS, "count": 4}])
     draws = frame_counters(made.selection(tmp_path, "3 * glDrawArrays 1ms", more_rows={"losses": losses})).series[
         "draws"
     ]

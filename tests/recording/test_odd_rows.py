@@ -3,13 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from glprof_protocol import gather, tables
-from glprof_recording.queries.adjusted import LeaveOut
-from glprof_recording.queries.call_details import CallDescriber, with_details
-from glprof_recording.queries.calls import CallList
-from glprof_recording.report import as_json, build_report
-from glprof_recording.report_sections import report_sections
-from glprof_recording.selection import FrameRange
+from glprof_protocol import gather
+from glprof_protocol.gather import TABLES
+from glprof_recording.queries.calls.details import CallDescriber, with_details
+from glprof_recording.queries.calls.overhead import LeaveOut
+from glprof_recording.queries.calls.single import CallList
+from glprof_recording.queries.selection import FrameRange
+from glprof_recording.report.contents import as_json, build_report
+from glprof_recording.report.sections import report_sections
 from tests.recording import made
 
 VALUES = np.array([0, 0, 1, 2, 3, made.THREAD, 4000, 10**6, 10**8, -1])
@@ -20,7 +21,8 @@ VALUES = np.array([0, 0, 1, 2, 3, made.THREAD, 4000, 10**6, 10**8, -1])
 def test_rows_that_disagree_with_each_other_still_give_a_report(tmp_path, seed):
     """Any table can lose rows or notes while the others keep theirs."""
     random, more_rows = np.random.default_rng(seed), {}
-    for name, dtype in tables.DTYPES.items():
+    for name, table in TABLES.items():
+        dtype = table.dtype
         rows = np.zeros(random.integers(1 if name == "off_cpu" else 0, 30), dtype)
         for column in dtype.names:
             is_signed = dtype[column].kind == "i" and column != "duration_ns"
@@ -30,7 +32,7 @@ def test_rows_that_disagree_with_each_other_still_give_a_report(tmp_path, seed):
             more_rows[name] = rows
     text = "9 * glClear 5ms\nwork 30ms\nglClear 0\n9 * glClear 5ms\nglFinish 70ms\n5 * sleep 5ms\nsleep 40ms, glClear 1"
     costs = {"call_cost_ns": 30.0, "call_floor_ns": 10.0}
-    whole = made.selection(tmp_path, text, gather=tuple(gather.DESCRIPTIONS), more_rows=more_rows, **costs)
+    whole = made.selection(tmp_path, text, gather=tuple(gather.LEVELS), more_rows=more_rows, **costs)
     for selection in (whole, whole.of_frames(FrameRange(10, 10)), whole.of_frames(FrameRange(8, 20))):
         for options in ({}, {"leave_out": LeaveOut.PREEMPTED, "without_probe": True}):
             report = build_report(selection, **options)

@@ -5,9 +5,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glprof_protocol import notes
-from glprof_recording.queries.zones import walk, zone_tree
-from glprof_recording.selection import FrameRange
+from glprof_protocol.levels.calls import Zone
+from glprof_recording.queries.calls.zones import walk, zone_tree
+from glprof_recording.queries.selection import FrameRange
 from tests.recording import made
 
 MS = 1_000_000
@@ -41,7 +41,7 @@ def test_gpu_time_is_absent_where_it_was_not_gathered(tmp_path):
 
 
 def test_a_zone_whose_own_record_is_missing_has_no_own_time(tmp_path):
-    zones = [notes.Zone(process=made.PROCESS, id=id_, parent=id_ - 1, name=f"z{id_}", kind="zone") for id_ in (1, 2)]
+    zones = [Zone(process=made.PROCESS, id=id_, parent=id_ - 1, name=f"z{id_}", kind="zone") for id_ in (1, 2)]
     rows = made.rows("zones", [{"duration_ns": 5, "zone": 2}, {"start_ns": 9, "duration_ns": 1, "zone": 77}])
     found = zone_tree(made.selection(tmp_path, "work 1ms", more_notes=zones, more_rows={"zones": rows}))
     assert [(zone.path, zone.total_ns, zone.self_ns) for zone in walk(found)] == [

@@ -3,7 +3,10 @@
 from PyQt6.QtCore import QBuffer
 from PyQt6.QtGui import QColor, QImage
 
-from glprof_protocol import notes, tables
+from glprof_protocol.constants import Lost
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.stacks import Stack, StackFrame
+from glprof_protocol.levels.thumbnails import Picture
 from tests.recording import made
 
 MS = 1_000_000
@@ -27,11 +30,11 @@ def png(colour):
 
 def game(folder, **more_rows):
     own = {"process": made.PROCESS, "id": 1}
-    place = notes.Place(module="game", function="load_level", file="level.c", line=88)
+    place = StackFrame(module="game", function="load_level", file="level.c", line=88)
     more_notes = [
-        notes.Program(**own, kind="program", name=7, label="water"),
-        notes.Stack(**own, native=[place]),
-        notes.Picture(**own, png=png("#00ff00")),
+        Program(**own, kind="program", name=7, label="water"),
+        Stack(**own, native=[place]),
+        Picture(**own, png=png("#00ff00")),
     ]
     more_rows["thumbnails"] = made.rows("thumbnails", [{"start_ns": 205 * MS, "picture": 1}])
     costs = {"call_cost_ns": 20_000.0, "call_floor_ns": 10_000.0}
@@ -39,6 +42,4 @@ def game(folder, **more_rows):
 
 
 def loss(start_ns, duration_ns, count):
-    return made.rows(
-        "losses", [{"start_ns": start_ns, "duration_ns": duration_ns, "what": tables.Lost.CALLS, "count": count}]
-    )
+    return made.rows("losses", [{"start_ns": start_ns, "duration_ns": duration_ns, "what": Lost.CALLS, "count": count}])

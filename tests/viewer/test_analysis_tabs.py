@@ -2,8 +2,9 @@ import pytest
 from PyQt6.QtCore import QPoint
 from PyQt6.QtGui import QTextCursor
 
-from glprof_protocol import notes
-from glprof_recording.selection import FrameRange
+from glprof_protocol.levels.gpu import Program, Shader, Timer
+from glprof_protocol.levels.stacks import Stack, StackFrame
+from glprof_recording.queries.selection import FrameRange
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.panels import programs
 from tests.recording import made
@@ -19,10 +20,10 @@ OWN = {"process": made.PROCESS}
 
 @pytest.fixture
 def window(open_window, tmp_path):
-    shaders = [notes.Shader(stage="vertex", source="void main() { }"), notes.Shader(stage="fragment", source=SOURCE)]
+    shaders = [Shader(stage="vertex", source="void main() { }"), Shader(stage="fragment", source=SOURCE)]
     places = [
-        notes.Place(module="game", function="load", file="level.c", line=88),
-        notes.Place(module="game", offset=16),
+        StackFrame(module="game", function="load", file="level.c", line=88),
+        StackFrame(module="game", offset=16),
     ]
     texture = {"object": 5, "width": 16, "height": 16, "format": 0x8058, "size_bytes": 1024}
     path = made.write(
@@ -30,9 +31,9 @@ def window(open_window, tmp_path):
         f"20 * {USUAL}\nsleep 20ms, {USUAL}\n20 * {USUAL}\nglLinkProgram 30ms stack=1, {USUAL}\n20 * {USUAL}",
         gather=("calls", "gpu", "draws", "memory", "stacks"),
         more_notes=[
-            notes.Program(**OWN, id=1, kind="fixed-function", name=0),
-            notes.Program(**OWN, id=2, kind="program", name=7, label="water", shaders=shaders),
-            notes.Stack(**OWN, id=1, native=places),
+            Program(**OWN, id=1, kind="fixed-function", name=0),
+            Program(**OWN, id=2, kind="program", name=7, label="water", shaders=shaders),
+            Stack(**OWN, id=1, native=places),
         ],
         more_rows={"textures": made.rows("textures", [texture])},
         call_cost_ns=25_000.0,
@@ -127,7 +128,7 @@ def test_programs_show_their_source_and_what_other_panels_add(window, monkeypatc
 
 
 def test_an_empty_tab_says_why(open_window, tmp_path):
-    timer = notes.Timer(**OWN, id=made.CONTEXT, method="none", reason="The driver has no timer queries.")
+    timer = Timer(**OWN, id=made.CONTEXT, method="none", reason="The driver has no timer queries.")
     window = open_window(made.write(tmp_path / "plain.glprof", "9 * glClear 1ms", more_notes=[timer]))
     reasons = {"Zones": "glPushDebugGroup", "Passes": "no timer queries", "Programs": "draws", "Textures": "memory"}
     for title, reason in reasons.items():

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QDropEvent, QImage, QTextDocument
 from PyQt6.QtWidgets import QApplication, QLabel, QWidget
 
 from glprof_protocol import notes
-from glprof_recording.reader import Reader
+from glprof_recording.storage.reader import Reader
 from glprof_viewer.kit.table import Table
 from glprof_viewer.kit.theme import colours
 from glprof_viewer.shell.menus import listed_keys
@@ -70,7 +70,7 @@ def test_text_from_the_program_stays_text(open_window, tmp_path):
     more = [
         notes.Process(**own, pid=1, name=MARKUP, command=[MARKUP]),
         notes.Thread(**own, id=5, name=MARKUP),
-        notes.Caveat(text=MARKUP),
+        notes.WarningNote(text=MARKUP),
     ]
     text = f"9 * =cmd() {{, {MARKUP} {{, glClear 1ms gpu=1ms, }}, }}, glXSwapBuffers 1ms"
     window = open_window(made.write(tmp_path / "a.glprof", text, more_notes=more, command=[MARKUP], host=MARKUP))

@@ -6,8 +6,9 @@ from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QColor, QImage
 from PyQt6.QtWidgets import QApplication
 
-from glprof_protocol import codec, tables
-from glprof_recording.writer import Writer
+from glprof_protocol import codec
+from glprof_protocol.levels.frames import FRAMES
+from glprof_recording.storage.writer import Writer
 from glprof_viewer.kit.theme import colours, of_kind
 from tests.recording import made
 from tests.viewer import driving, scenes, story
@@ -99,7 +100,7 @@ def test_bars_gpu_time_marks_and_losses_are_painted(window):
     assert in_bar(window, 50, now.bad) > in_bar(window, 10, now.good) and not in_bar(window, 10, now.bad)
     assert in_bar(window, 10, now.gpu) == 2
     assert in_bar(window, 66, now.bad) == 3 and "Some of its data was lost" in graph.describe(66, 1)
-    assert "12 lost" in window.top.amount.text() and "12 calls" in window.status.caveats.text()
+    assert "12 lost" in window.top.amount.text() and "12 calls" in window.status.warnings.text()
     window.workspace.set_option("budget_ns", 9 * MS)
     assert in_bar(window, 10, now.warning) and not in_bar(window, 10, now.good)
     window.workspace.set_option("budget_ns", 9.8 * MS)
@@ -131,7 +132,7 @@ def test_one_spike_in_a_million_frames_is_seen_and_clicked(open_window, tmp_path
     durations_ns = np.random.default_rng(1).integers(9 * MS, 11 * MS, 1_000_000)
     durations_ns[617_283] = 40 * MS
     starts_ns = durations_ns.cumsum() - durations_ns
-    frames = tables.make(tables.FRAMES, len(starts_ns), start_ns=starts_ns, duration_ns=durations_ns, surface=1)
+    frames = FRAMES.make(len(starts_ns), start_ns=starts_ns, duration_ns=durations_ns, surface=1)
     writer = Writer(tmp_path / "long.glprof", durable=False)
     writer.add(made.usual_notes(()), codec.encode("frames", made.PROCESS, frames))
     writer.close()

@@ -13,7 +13,7 @@ from PyQt6.QtCore import QPoint
 from PyQt6.QtWidgets import QAbstractButton
 
 from glprof_protocol.keys import Key
-from glprof_viewer.shell.drafts import Draft
+from glprof_viewer.shell.autosave import Draft
 from tests import support
 from tests.viewer import driving, story
 from tests.viewer.driving import click, press, settle, until
@@ -171,7 +171,7 @@ def test_it_waits_for_an_agent_says_when_it_dies_and_picks_up_the_next(open_wind
         assert "link lost" in window.top.state.text()
         story.stop_recording(window)
         story.check_frames(window, 2, 20)
-        assert "cut short" in window.status.caveats.text()
+        assert "cut short" in window.status.warnings.text()
     finally:
         program.kill()
 
@@ -183,23 +183,28 @@ def test_it_waits_for_an_agent_says_when_it_dies_and_picks_up_the_next(open_wind
     until(lambda: "program ended" in window.top.state.text() and window.pane.graph.tracks.frame_count == 30)
 
 
+RECORDING_VIEWER = """
+import sys
+from glprof_viewer.application import run
+from tests.viewer.driving import until
+
+def record(window):
+    window.connect_page.connect_to(sys.argv[1])
+    until(window.top.record.isEnabled)
+    window.top.record.click()
+    until(lambda: window.source.document and window.source.document.is_readable)
+    print("recording", flush=True)
+
+run(record)
+"""
+
+
 def test_the_recording_of_a_killed_viewer_is_offered(open_window, spawn, counted, scratch_home):
     _, address = support.start_agent(spawn, [counted])
-    viewer = spawn([*support.GLPROF, "view", address])
-
-    def xdotool(*arguments):
-        return subprocess.run(["xdotool", *arguments], capture_output=True, text=True, timeout=30).stdout
-
-    handle = xdotool("search", "--sync", "--onlyvisible", "--name", f"{address}.*glprof").split()[0]
-    support.wait_until(lambda: list(scratch_home.rglob("live-*.glprof")))
-
-    def press_record():
-        driving.wait(0.3)
-        return "Unsaved" in xdotool("getwindowname", handle) or xdotool("windowfocus", handle, "key", "ctrl+r")
-
-    support.wait_until(press_record)
+    viewer = spawn([sys.executable, "-c", RECORDING_VIEWER, address], cwd=support.ROOT, stdout=subprocess.PIPE)
+    assert viewer.stdout.readline() == "recording\n"
     [path] = scratch_home.rglob("unsaved.glprof")
-    support.wait_until(lambda: support.glprof("calls", path, "--frames", "20", status=None).returncode == 0)
+    support.wait_for_frames(path, 21)
     assert not Draft.abandoned()
     viewer.send_signal(signal.SIGKILL)
     viewer.wait()

@@ -8,35 +8,37 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glprof_protocol import codec, tables
+from glprof_protocol import codec
+from glprof_protocol.levels.calls import CALLS
+from glprof_protocol.levels.frames import FRAMES
 from glprof_recording.queries import series
-from glprof_recording.queries.boxes import Part
-from glprof_recording.queries.functions import function_totals
-from glprof_recording.queries.timeline import Timeline, time_bounds_ns
-from glprof_recording.reader import Reader
-from glprof_recording.selection import FrameRange, select
-from glprof_recording.writer import Writer
+from glprof_recording.queries.calls.functions import function_totals
+from glprof_recording.queries.selection import FrameRange, select
+from glprof_recording.queries.timeline.lanes import Timeline, time_bounds_ns
+from glprof_recording.queries.timeline.slices import Part
+from glprof_recording.storage.reader import Reader
+from glprof_recording.storage.writer import Writer
 from tests import support
 from tests.recording import made
 
-FRAMES = 300
+FRAME_COUNT = 300
 seeded = settings(max_examples=30, deadline=None, derandomize=True, database=None)
-frame = st.integers(0, FRAMES - 1)
+frame = st.integers(0, FRAME_COUNT - 1)
 ranges = st.lists(st.tuples(frame, frame).map(lambda ends: FrameRange(*sorted(ends))), min_size=1, max_size=3)
 
 
 def uneven(seed):
     """Two threads' calls, and frames of any length with holes between some, in batches of any size."""
     chance = np.random.default_rng(seed)
-    lengths_ns = (10 ** chance.uniform(5, 8.4, FRAMES)).astype(np.int64)
-    ends_ns = np.cumsum(lengths_ns + 10**7 * (chance.random(FRAMES) < 0.05))
-    frames = tables.make(tables.FRAMES, FRAMES, start_ns=ends_ns - lengths_ns, duration_ns=lengths_ns, surface=1)
+    lengths_ns = (10 ** chance.uniform(5, 8.4, FRAME_COUNT)).astype(np.int64)
+    ends_ns = np.cumsum(lengths_ns + 10**7 * (chance.random(FRAME_COUNT) < 0.05))
+    frames = FRAMES.make(FRAME_COUNT, start_ns=ends_ns - lengths_ns, duration_ns=lengths_ns, surface=1)
     starts_ns = np.unique(np.r_[chance.integers(0, ends_ns[-1], 6000), frames["start_ns"]])
     count = len(starts_ns)
     durations_ns = (np.diff(starts_ns, append=ends_ns[-1]) * chance.random(count)).astype(np.int64)
     scope = {"function": chance.integers(0, 9, count), "thread": chance.integers(1, 3, count)}
-    calls = tables.make(tables.CALLS, count, start_ns=starts_ns, duration_ns=durations_ns, **scope)
-    edges = tables.make(tables.FRAMES, 2 * FRAMES, start_ns=np.sort(np.r_[frames["start_ns"], ends_ns]))
+    calls = CALLS.make(count, start_ns=starts_ns, duration_ns=durations_ns, **scope)
+    edges = FRAMES.make(2 * FRAME_COUNT, start_ns=np.sort(np.r_[frames["start_ns"], ends_ns]))
     cuts_ns = np.r_[0, np.sort(chance.integers(0, ends_ns[-1], 200)), 2**62]
     for low_ns, high_ns in pairwise(cuts_ns):
         own = calls[(calls["start_ns"] >= low_ns) & (calls["start_ns"] < high_ns)]
@@ -60,7 +62,7 @@ def whole(request, tmp_path_factory, build):
     if request.param == "recorded":
         support.record(
             path,
-            [build("flood"), FRAMES, 40, 10_000],
+            [build("flood"), FRAME_COUNT, 40, 10_000],
             env={"XDG_CACHE_HOME": str(path.parent), "HOME": str(path.parent)},
         )
     else:
@@ -110,7 +112,7 @@ def test_the_timeline_counts_every_call_once_at_any_zoom(whole, magnitudes, pati
 
 def test_series_kept_up_while_recording_equal_those_of_the_finished_file(tmp_path):
     writer = started(tmp_path / "a.glprof")
-    reader, known = Reader(writer.path), dict.fromkeys([series.frame_times, series.frame_marks, series.kind_times])
+    reader, known = Reader(writer.path), dict.fromkeys([series.frame_times, series.frame_badges, series.kind_times])
     for number, chunks in enumerate(uneven(2)):
         writer.add([], chunks)
         if number % 10 == 0 and reader.refresh() and not (whole := select(reader)).is_sliced:

@@ -1,4 +1,4 @@
-"""The main window. It only joins the parts: the state is in Workspace and Source."""
+"""The main window. It only joins the parts: the state is in Workspace and Documents."""
 
 import time
 from functools import partial
@@ -10,19 +10,19 @@ from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
 
 from glprof_protocol import units
 from glprof_protocol.errors import GlprofError
-from glprof_recording.session import Phase
+from glprof_recording.client.session import Phase
 from glprof_viewer import panels
 from glprof_viewer.graph.pane import GraphPane
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.canvas import Canvas
 from glprof_viewer.kit.widgets import settings, sure
+from glprof_viewer.shell.autosave import Draft
 from glprof_viewer.shell.bars import Notices, StatusBar
 from glprof_viewer.shell.connect_page import ConnectPage
-from glprof_viewer.shell.drafts import Draft
+from glprof_viewer.shell.documents import Documents
 from glprof_viewer.shell.files import Files
 from glprof_viewer.shell.gather import GatherMenu
 from glprof_viewer.shell.menus import fill_menus
-from glprof_viewer.shell.source import Source
 from glprof_viewer.shell.tabs import Tabs
 from glprof_viewer.shell.top_bar import TopBar
 from glprof_viewer.workspace import Workspace
@@ -33,7 +33,7 @@ class Window(QMainWindow):
         super().__init__()
         theme.apply(settings().value("theme", "System", str))
         self.workspace = workspace = Workspace(self)
-        self.source = source = Source(workspace)
+        self.source = source = Documents(workspace)
         self.files = Files(self, source)
         self.menus: dict[str, QMenu] = {}
         self.gather = GatherMenu(self)
@@ -198,7 +198,7 @@ class Window(QMainWindow):
         self._offer_next()
 
 
-def _link_trouble(source: Source) -> str:
+def _link_trouble(source: Documents) -> str:
     if source.snapshot.status is None:
         return ""  # The connect page says it.
     if source.snapshot.phase is not Phase.LINK_LOST:

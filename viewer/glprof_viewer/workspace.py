@@ -11,10 +11,10 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import notes
+from glprof_recording.client.session import Session
+from glprof_recording.queries.selection import FrameRange, Selection, merged_ranges, select
 from glprof_recording.queries.series import Subject
-from glprof_recording.reader import Reader
-from glprof_recording.selection import FrameRange, Selection, merged_ranges, select
-from glprof_recording.session import Session
+from glprof_recording.storage.reader import Reader
 from glprof_viewer.kit.widgets import Signal, settings
 from glprof_viewer.kit.work import Query, WatchedReader, Workers
 
@@ -33,7 +33,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Place:
+class TimeRange:
     start_ns: int
     duration_ns: int
     thread: int | None = None
@@ -120,7 +120,7 @@ class Workspace(QObject):
         self.frames_wanted.emit(frames)
 
     def show_in_timeline(self, start_ns: int, duration_ns: int, thread: int | None = None) -> None:
-        self.timeline_wanted.emit(Place(int(start_ns), int(duration_ns), None if thread is None else int(thread)))
+        self.timeline_wanted.emit(TimeRange(int(start_ns), int(duration_ns), None if thread is None else int(thread)))
 
     def show_subject_in_timeline(self, subject: Subject) -> None:
         """Goes to its longest instance in the selected frames."""

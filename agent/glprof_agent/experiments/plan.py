@@ -5,12 +5,13 @@ from enum import Enum
 
 import numpy as np
 
-from glprof_agent import layout, probe
 from glprof_agent.experiments import shaders
-from glprof_agent.experiments.samples import busy_ns
-from glprof_agent.layout import Override
-from glprof_protocol import experiments, notes
+from glprof_agent.experiments.measurements import busy_ns
+from glprof_agent.shm import layout, library
+from glprof_agent.shm.layout import Override
+from glprof_protocol import experiments
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.gpu import Program
 from glprof_protocol.tables import Rows
 
 MAX_PROGRAMS = 3
@@ -19,27 +20,27 @@ _COMPOUND = ("glBegin", "glCallList", "glCallLists")
 
 
 class Variant(Enum):
-    """Its overrides, and which of the subject's twins it uses."""
+    """Its overrides, and which of the subject's clones it uses."""
 
     SKIPPED = (Override.SKIP, 0)
     DISCARDED = (Override.DISCARD, 0)
     SCISSORED = (Override.SCISSOR, 0)
-    # The first twin has a constant colour, or where a shader is edited, the original one.
-    TWIN = (Override.SHADER, 0)
-    TWIN_SCISSORED = (Override.SHADER | Override.SCISSOR, 0)
+    # The first clone has a constant colour, or where a shader is edited, the original one.
+    CLONE = (Override.SHADER, 0)
+    CLONE_SCISSORED = (Override.SHADER | Override.SCISSOR, 0)
     EDITED = (Override.SHADER, 1)
 
 
 @dataclass
 class Subject:
-    program: notes.Program | None  # None for all draws together.
+    program: Program | None  # None for all draws together.
     variants: list[Variant]
-    twin_sources: list[str] = field(default_factory=list)
+    clone_sources: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    first_twin: int = 0
+    first_clone: int = 0
 
 
-def choose(question: experiments.Question, draws: Rows, programs: list[notes.Program], most: int) -> list[Subject]:
+def choose(question: experiments.Question, draws: Rows, programs: list[Program], most: int) -> list[Subject]:
     """Costliest first. Empty if the program that was asked for has not drawn."""
     if question.program == "all":
         if question.fragment_shader is not None:
@@ -58,31 +59,31 @@ def choose(question: experiments.Question, draws: Rows, programs: list[notes.Pro
     ]
     subjects = [_with_remarks(_subject(program, question), draws[draws["program"] == program.id]) for program in kept]
     for number, subject in enumerate(subjects):
-        subject.first_twin = number
+        subject.first_clone = number
     return subjects
 
 
-def drawn(draws: Rows, programs: list[notes.Program]) -> list[notes.Program]:
+def drawn(draws: Rows, programs: list[Program]) -> list[Program]:
     ids = set(np.unique(draws["program"]).tolist())
     is_compute = {program.id: any(shader.stage == "compute" for shader in program.shaders) for program in programs}
     return [program for program in programs if program.id in ids and not is_compute[program.id]]
 
 
-def _subject(program: notes.Program, question: experiments.Question) -> Subject:
+def _subject(program: Program, question: experiments.Question) -> Subject:
     obstacle, original = shaders.why_not_replaceable(program), shaders.fragment_source(program)
     if question.fragment_shader is not None:
         if obstacle:
             raise GlprofError(f"The fragment shader of program {program.name} cannot be replaced: {obstacle}.")
         if max(len(text.encode()) for text in (original, question.fragment_shader)) >= layout.MAX_SOURCE_BYTES:
             raise GlprofError("A shader of 1 MiB or more cannot be replaced.")
-        return Subject(program, [Variant.SKIPPED, Variant.TWIN, Variant.EDITED], [original, question.fragment_shader])
+        return Subject(program, [Variant.SKIPPED, Variant.CLONE, Variant.EDITED], [original, question.fragment_shader])
     if obstacle:
         return Subject(program, list(Variant)[:3], remarks=[f"Fragment shading cannot be told from fill: {obstacle}."])
     return Subject(program, list(Variant)[:5], [shaders.constant_colour(original)[: layout.MAX_SOURCE_BYTES // 8]])
 
 
 def _with_remarks(subject: Subject, draws: Rows) -> Subject:
-    if np.isin(draws["function"], [probe.find_function(name) for name in _COMPOUND]).any():
+    if np.isin(draws["function"], [library.function_names().index(name) for name in _COMPOUND]).any():
         subject.remarks.append(
             "Display lists and glBegin cannot be skipped, only discarded before rasterising, so their vertex work "
             "reads too low."

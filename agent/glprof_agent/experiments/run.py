@@ -6,16 +6,16 @@ import time
 import numpy as np
 from msgspec.structs import replace
 
-from glprof_agent import layout, probe, records
-from glprof_agent.clock import Clock
+from glprof_agent.capture.collector import Probes
 from glprof_agent.experiments import plan, shaders, verdict
+from glprof_agent.experiments.measurements import Measurements
 from glprof_agent.experiments.plan import Subject, Variant
-from glprof_agent.experiments.samples import Samples
-from glprof_agent.memory import SharedMemory, gather_bits
-from glprof_agent.notebook import Notebook
-from glprof_agent.source import Source
+from glprof_agent.shm import decode, layout, library
+from glprof_agent.shm.process_reader import ProcessReader
 from glprof_protocol import experiments, messages, notes, units
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.gather import TABLES
+from glprof_protocol.levels.gpu import Program
 from glprof_protocol.packing import Count
 from glprof_protocol.tables import Rows
 
@@ -28,7 +28,7 @@ _WISHED_ROUNDS = 12
 _serials = itertools.count(1)
 
 
-class Twin(notes.Note, frozen=True, kw_only=True):
+class Clone(notes.Note, frozen=True, kw_only=True):
     """From the probe: whether a replacement shader could be built."""
 
     serial: Count
@@ -37,48 +37,52 @@ class Twin(notes.Note, frozen=True, kw_only=True):
 
 
 class Experiment:
-    def __init__(
-        self, asked: messages.Experiment, client: bytes, memory: SharedMemory, clock: Clock, notebook: Notebook
-    ) -> None:
-        self.client = client
+    probe_notes: tuple[type[notes.Note], ...] = (Clone,)
+
+    def __init__(self, asked: messages.Experiment, probes: Probes) -> None:
         self.outcome = messages.Outcome(asked.name)
-        self._question, self._clock, self._notebook = asked.question, clock, notebook
-        self._shared = memory.arena.experiment
-        self._source: Source | None = None
-        self._samples = Samples(0)
+        self._question, self._clock, self._notes = asked.question, probes.clock, probes.notes
+        self._shared = probes.memory.arena.experiment
+        self._reader: ProcessReader | None = None
+        self._measurements = Measurements(0)
         self._started_s = self._stage_s = self._frame_s = time.monotonic()
         self._subjects: list[Subject] = []
-        self._trials: list[tuple[Subject, Variant] | None] = []  # None is the program as it is.
+        self._variants: list[tuple[Subject, Variant] | None] = []  # None is the program as it is.
         self._schedule = np.empty(0, np.intp)
         self._has_warm_up = self._has_looked = False
 
-    def add_frames(self, source: Source, frames: Rows, probe_flags: Rows) -> None:
-        if self._source is None:
-            self._source = source
-            self._begin_stage("draws", [layout.Trial()], 1)
-        if source is self._source:
+    def add_frames(self, reader: ProcessReader, frames: Rows, probe_flags: Rows) -> None:
+        if self._reader is None:
+            self._reader = reader
+            self._begin_stage("draws", [layout.Variant()], 1)
+        if reader is self._reader:
             self._frame_s = time.monotonic()
-            self._samples.add_frames(frames, probe_flags)
+            self._measurements.add_frames(frames, probe_flags)
 
-    def add_marks(self, source: Source, marks: Rows) -> None:
-        if source is self._source:
-            for table, rows in records.mark_rows(marks, self._clock, 0):
+    def add_events(self, reader: ProcessReader, events: Rows) -> None:
+        if reader is self._reader:
+            for table, columns in decode.event_columns(events, self._clock, 0):
                 if table == ("passes" if self._subjects else "draws"):
-                    self._samples.rows[table] = [*self._samples.rows[table][None if self._subjects else -8 :], rows]
+                    rows = decode.rows_of(TABLES[table], columns)
+                    self._measurements.rows[table] = [
+                        *self._measurements.rows[table][None if self._subjects else -8 :],
+                        rows,
+                    ]
 
-    def add_twin(self, twin: Twin) -> None:
-        if twin.built or twin.serial != self._samples.serial or not self._subjects:
+    def add_probe_note(self, note: notes.Note) -> None:
+        assert isinstance(note, Clone)
+        if note.built or note.serial != self._measurements.serial or not self._subjects:
             return
-        log = twin.log.strip()
+        log = note.log.strip()
         if self._question.fragment_shader is not None:
-            what = "The fragment shader does not build" if twin.id else "A copy of the program cannot be built"
+            what = "The fragment shader does not build" if note.id else "A copy of the program cannot be built"
             self.fail(f"{what}, so nothing was changed. The driver says:\n{log}")
-        elif (subject := self._subjects[twin.id % len(self._subjects)]).twin_sources:
-            subject.twin_sources = []
+        elif (subject := self._subjects[note.id % len(self._subjects)]).clone_sources:
+            subject.clone_sources = []
             subject.remarks.append(f"Fragment shading cannot be told from fill, as no stand-in could be built: {log}")
 
     def step(self, *, program_ended: bool) -> None:
-        has_ended = program_ended or (self._source is not None and self._source.has_ended)
+        has_ended = program_ended or (self._reader is not None and self._reader.has_ended)
         try:
             if self._subjects:
                 self._watch_rounds(has_ended)
@@ -96,29 +100,36 @@ class Experiment:
         if not self.outcome.is_done:
             self.outcome = replace(self.outcome, is_done=True, error=reason)
 
-    def _begin_stage(self, gather: str, schedule: list[layout.Trial], block_frames: int) -> None:
-        assert self._source
+    def _begin_stage(self, gather: str, schedule: list[layout.Variant], block_frames: int) -> None:
+        assert self._reader
         shared = self._shared
         shared.serial = 0
-        probe.fence()
-        shared.process_slot, shared.gather, shared.block_frames = self._source.slot, gather_bits([gather]), block_frames
+        library.fence()
+        shared.process_slot, shared.gather, shared.block_frames = (
+            self._reader.slot,
+            library.gather_bits([gather]),
+            block_frames,
+        )
         shared.schedule[:] = list(itertools.islice(itertools.cycle(schedule), layout.SCHEDULE_BLOCKS))
         shared.spared_draws = shared.cannot_discard = 0
-        self._samples, self._stage_s = Samples(next(_serials)), time.monotonic()
-        probe.fence()
-        shared.serial = self._samples.serial
+        self._measurements, self._stage_s = Measurements(next(_serials)), time.monotonic()
+        library.fence()
+        shared.serial = self._measurements.serial
 
     def _watch_survey(self) -> None:
         elapsed_s = time.monotonic() - self._stage_s
-        if self._source is None or elapsed_s < _SURVEY_S or self._samples.frame_count < _SURVEY_FRAMES:
+        if self._reader is None or elapsed_s < _SURVEY_S or self._measurements.frame_count < _SURVEY_FRAMES:
             return
         # The first frames may still be compiling shaders.
-        frames, draws = self._samples.frames()[-max(self._samples.frame_count // 2, 2) :], self._samples.table("draws")
+        frames, draws = (
+            self._measurements.frames()[-max(self._measurements.frame_count // 2, 2) :],
+            self._measurements.table("draws"),
+        )
         draws = draws[(draws["start_ns"] >= frames["start_ns"][0]) & (draws["program"] > 0)]
         frame_s = max(float(np.median(frames["duration_ns"])) / 1e9, 1e-6)
         block_frames = 1 if frame_s > _BLOCK_S else min(1 + round(_BLOCK_S / frame_s), 256)
         blocks_a_round = (self._question.seconds or _USUAL_S) / (_WISHED_ROUNDS * block_frames * frame_s)
-        programs = self._notebook.of(notes.Program, self._source.number)
+        programs = self._notes.of(Program, self._reader.number)
         self._subjects = (
             plan.choose(self._question, draws, programs, max(int(blocks_a_round / 4), 1)) if len(draws) else []
         )
@@ -133,22 +144,22 @@ class Experiment:
             )
 
     def _begin_rounds(self, block_frames: int) -> None:
-        self._trials = [None, *((subject, variant) for subject in self._subjects for variant in subject.variants)]
-        rounds = np.tile(np.arange(len(self._trials)), (layout.SCHEDULE_BLOCKS // len(self._trials) + 1, 1))
+        self._variants = [None, *((subject, variant) for subject in self._subjects for variant in subject.variants)]
+        rounds = np.tile(np.arange(len(self._variants)), (layout.SCHEDULE_BLOCKS // len(self._variants) + 1, 1))
         self._schedule = np.random.default_rng().permuted(rounds, axis=1).ravel()[: layout.SCHEDULE_BLOCKS]
         self._has_warm_up = block_frames > 1
         for subject in self._subjects:
             original = shaders.fragment_source(subject.program) if subject.program else ""
-            for number, source in enumerate(subject.twin_sources, subject.first_twin):
-                self._shared.twins[number].source = source.encode()
-                self._shared.twins[number].outputs = " ".join(shaders.output_names(original)).encode()[:4095]
-        trials = [layout.Trial()] + [
-            layout.Trial(
-                subject.program.id if subject.program else 0, variant.value[0], subject.first_twin + variant.value[1]
+            for number, source in enumerate(subject.clone_sources, subject.first_clone):
+                self._shared.clones[number].source = source.encode()
+                self._shared.clones[number].outputs = " ".join(shaders.output_names(original)).encode()[:4095]
+        variants = [layout.Variant()] + [
+            layout.Variant(
+                subject.program.id if subject.program else 0, variant.value[0], subject.first_clone + variant.value[1]
             )
-            for subject, variant in filter(None, self._trials)
+            for subject, variant in filter(None, self._variants)
         ]
-        self._begin_stage("gpu", [trials[number] for number in self._schedule], block_frames)
+        self._begin_stage("gpu", [variants[number] for number in self._schedule], block_frames)
 
     def _watch_rounds(self, has_ended: bool) -> None:
         seconds = self._question.seconds
@@ -167,23 +178,24 @@ class Experiment:
 
     @property
     def _round_count(self) -> int:
-        return self._samples.block_count // len(self._trials)
+        return self._measurements.block_count // len(self._variants)
 
     def _progress(self, planned_s: float) -> float:
         elapsed_s = time.monotonic() - self._stage_s
         progress = elapsed_s / planned_s
         if self._question.seconds is None:  # Slow frames get the time that they need.
             progress = max(min(progress, self._round_count / _WISHED_ROUNDS), elapsed_s / _LONGEST_S)
-        return max(progress, self._samples.block_count / (layout.SCHEDULE_BLOCKS - len(self._trials)))
+        return max(progress, self._measurements.block_count / (layout.SCHEDULE_BLOCKS - len(self._variants)))
 
     def _finish(self, result: experiments.Result) -> None:
         self._shared.serial = 0
         self.outcome = replace(self.outcome, progress=1, is_done=True, result=result)
 
     def _conclude(self, has_ended: bool) -> experiments.Result:
-        frames = self._samples.frames()
+        frames = self._measurements.frames()
         frame_ns, gpu_ns = (
-            self._by_trial(frames, values) for values in (frames["duration_ns"] * 1.0, self._samples.gpu_ns(frames))
+            self._by_variant(frames, values)
+            for values in (frames["duration_ns"] * 1.0, self._measurements.gpu_ns(frames))
         )
         if not (round_count := int((~np.isnan(frame_ns[0])).sum())):
             raise GlprofError("Too few frames were drawn for even one round. Give the experiment more --seconds.")
@@ -202,7 +214,9 @@ class Experiment:
         findings = []
         for subject in self._subjects:
             own = {
-                trial[1]: times_ns[number] for number, trial in enumerate(self._trials) if trial and trial[0] is subject
+                entry[1]: times_ns[number]
+                for number, entry in enumerate(self._variants)
+                if entry and entry[0] is subject
             }
             usable = {variant: times for variant, times in own.items() if self._worked(subject, variant)}
             findings.append(verdict.judge(subject, times_ns[0], usable))
@@ -212,13 +226,13 @@ class Experiment:
 
     def _worked(self, subject: Subject, variant: Variant) -> bool:
         if variant.value[0] & layout.Override.SHADER:
-            return bool(subject.twin_sources)
+            return bool(subject.clone_sources)
         return variant is not Variant.DISCARDED or not self._shared.cannot_discard
 
-    def _by_trial(self, frames: Rows, values: Rows) -> Rows:
-        """For each trial, its time in each round. The first round is left out: it compiles what the variants need."""
-        blocks_ns = self._samples.by_block(frames, values, has_warm_up=self._has_warm_up)[: layout.SCHEDULE_BLOCKS]
-        count = len(self._trials)
+    def _by_variant(self, frames: Rows, values: Rows) -> Rows:
+        """For each variant, its time in each round. The first round is left out: it compiles what the variants need."""
+        blocks_ns = self._measurements.by_block(frames, values, has_warm_up=self._has_warm_up)[: layout.SCHEDULE_BLOCKS]
+        count = len(self._variants)
         times_ns = np.full((count, len(blocks_ns) // count), np.nan)
         blocks = np.arange(times_ns.size)
         times_ns[self._schedule[blocks], blocks // count] = blocks_ns[blocks]
@@ -226,8 +240,8 @@ class Experiment:
 
     def _is_paced(self, frames: Rows, frame_ns: Rows, gpu_ns: Rows) -> bool:
         """By vsync, or by a limiter of the program's own: the GPU then does less, and the frames are no shorter."""
-        assert self._source
-        surfaces = self._notebook.of(notes.Surface, self._source.number)
+        assert self._reader
+        surfaces = self._notes.of(notes.Surface, self._reader.number)
         if any(surface.id == frames["surface"][0] and surface.swap_interval for surface in surfaces):
             return True
         on_frame, on_gpu = (verdict.effect(times_ns[0] - times_ns[1]) for times_ns in (frame_ns, gpu_ns))

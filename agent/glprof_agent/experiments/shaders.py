@@ -2,7 +2,7 @@
 
 import re
 
-from glprof_protocol import notes
+from glprof_protocol.levels.gpu import Program
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _VERSION = re.compile(r"^[ \t]*#[ \t]*version[^\n]*", re.MULTILINE)
@@ -15,11 +15,11 @@ _OUTPUT = re.compile(
 _FRAG_DATA = re.compile(r"\bgl_FragData\s*\[\s*(\d)\s*\]")
 
 
-def fragment_source(program: notes.Program) -> str:
+def fragment_source(program: Program) -> str:
     return "\n".join(shader.source for shader in program.shaders if shader.stage == "fragment")
 
 
-def why_not_replaceable(program: notes.Program) -> str | None:
+def why_not_replaceable(program: Program) -> str | None:
     if program.kind == "fixed-function":
         return "fixed-function drawing has no shader"
     if program.kind == "pipeline":

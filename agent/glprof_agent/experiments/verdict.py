@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glprof_agent.experiments import shaders
 from glprof_agent.experiments.plan import Subject, Variant
-from glprof_protocol.experiments import CONFIDENCE, Effect, Finding
+from glprof_protocol.experiments import CONFIDENCE, Effect, ProgramCost
 
 Times = NDArray[np.float64]  # One for each round. NaN where its block has no frame.
 
@@ -35,20 +35,20 @@ def effect(differences_ns: Times) -> Effect | None:
     return Effect(median_ns, round(ordered_ns[outside - 1]), round(ordered_ns[-outside]))
 
 
-def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> Finding:
+def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> ProgramCost:
     def between(one: Variant | None, other: Variant) -> Times:
         absent_ns = np.full(len(base_ns), np.nan)
         return (base_ns if one is None else times_ns.get(one, absent_ns)) - times_ns.get(other, absent_ns)
 
-    # The twin is compared with itself, which cancels what its linker left out of the vertex shader.
+    # The clone is compared with itself, which cancels what its linker left out of the vertex shader.
     parts_ns = {
         "vertex": between(Variant.SCISSORED, Variant.SKIPPED),
-        "fill": between(Variant.TWIN, Variant.TWIN_SCISSORED),
+        "fill": between(Variant.CLONE, Variant.CLONE_SCISSORED),
     }
     pixel_ns = between(None, Variant.SCISSORED)
     parts_ns["fragment"] = pixel_ns - parts_ns["fill"]
     program = subject.program
-    return Finding(
+    return ProgramCost(
         program=program.name if program else None,
         label=(program.label or ("fixed function" if program.kind == "fixed-function" else "")) if program else "all",
         total=effect(between(None, Variant.SKIPPED)),
@@ -57,7 +57,7 @@ def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> F
         fragment=effect(parts_ns["fragment"]),
         fill=effect(parts_ns["fill"]),
         rasterising=effect(between(None, Variant.DISCARDED)),
-        edit=effect(between(Variant.EDITED, Variant.TWIN)),
+        edit=effect(between(Variant.EDITED, Variant.CLONE)),
         bound=_bound(parts_ns, pixel_ns, base_ns),
         remarks=subject.remarks,
         fragment_source=shaders.fragment_source(program) if program else "",

@@ -1,5 +1,7 @@
-"""Writes the probe's wrappers and its table of functions into the folder given."""
+"""Writes the probe's wrappers, its table of functions and the layout of the shared memory into the folder given."""
 
+import hashlib
+import json
 import re
 import sys
 import tomllib
@@ -7,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import c_layout
 import jinja2
+from declarations import read_declarations
 from registry import Command, read_commands, read_constants
 
 HERE = Path(__file__).parent
@@ -28,11 +32,11 @@ def describe(command: Command, kinds: dict[str, str], hooks: list[dict[str, Any]
     kind = next(kind for kind, pattern in kinds.items() if _matches(pattern, command.name))
     matched = [hook for hook in hooks if _matches(hook["functions"], command.name)]
 
-    def statements(when: str) -> list[str]:
-        return [_with_arguments(hook[when], command) for hook in matched if when in hook]
+    def statements(when: str, order: int) -> list[str]:
+        return [_with_arguments(hook[when], command) for hook in matched[::order] if when in hook]
 
     flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in ["hooked", *hook.get("flags", [])]})
-    return Function(command, kind, statements("before"), statements("after"), flags)
+    return Function(command, kind, statements("before", -1), statements("after", 1), flags)
 
 
 def _matches(pattern: str, name: str) -> bool:
@@ -51,9 +55,21 @@ def _with_arguments(statement: str, command: Command) -> str:
     return re.sub(r"\{([\w|-]+)\}", choose, statement)
 
 
+def _with_open_slots(events: dict[str, dict[str, Any]], constants: dict[str, int]) -> list[dict[str, Any]]:
+    placed, first_open_slot = [], 0
+    for name, event in events.items():
+        open_slots = constants.get(slots := event.get("open_slots", 0), slots)
+        placed.append(
+            {"name": name, "lost_as": "events"} | event | {"open_slots": open_slots, "first_open_slot": first_open_slot}
+        )
+        first_open_slot += open_slots
+    return placed
+
+
 def main(folder: Path) -> None:
     kinds = tomllib.loads((HERE / "kinds.toml").read_text())
-    hooks = [hook for path in sorted(HERE.glob("hooks/*.toml")) for hook in tomllib.loads(path.read_text())["hook"]]
+    declared, constants = read_declarations(), c_layout.constants()
+    hooks = declared.hooks
     functions = [describe(command, kinds, hooks) for command in read_commands()]
     for hook in hooks:
         if not any(_matches(hook["functions"], function.command.name) for function in functions):
@@ -68,13 +84,35 @@ def main(folder: Path) -> None:
     def write(name: str, template: str, **values: object) -> None:
         (folder / name).write_text(templates.get_template(f"{template}.j2").render(values))
 
+    events = _with_open_slots(declared.events, constants)
+    description = {
+        "fingerprint": c_layout.FINGERPRINT,
+        "functions": {function.command.name: function.kind for function in functions},
+        "levels": list(declared.levels),
+        "events": events,
+    }
+    layout_id = int.from_bytes(hashlib.sha256(json.dumps(description).encode()).digest()[:8])
+    write(
+        "layout.h",
+        "layout.h",
+        layout_id=layout_id,
+        constants=constants,
+        structures=c_layout.structures(),
+        levels=declared.levels,
+        events=events,
+    )
     write("functions.h", "functions.h", functions=functions, kinds=kinds, constants=read_constants())
-    write("functions.c", "functions.c", functions=functions)
+    write(
+        "functions.c",
+        "functions.c",
+        functions=functions,
+        description=json.dumps(json.dumps(description | {"layout_id": layout_id})),
+    )
     hooked = [function for function in functions if function.before or function.after]
     plain = [function for function in functions if not (function.before or function.after)]
-    write("wrappers_hooked.c", "wrappers.c", functions=hooked, hooked=True)
+    write("wrappers_hooked.c", "wrappers.c", functions=hooked, hooked=True, headers=declared.headers)
     for number in range(PLAIN_FILES):
-        write(f"wrappers_{number}.c", "wrappers.c", functions=plain[number::PLAIN_FILES], hooked=False)
+        write(f"wrappers_{number}.c", "wrappers.c", functions=plain[number::PLAIN_FILES], hooked=False, headers=[])
 
 
 if __name__ == "__main__":

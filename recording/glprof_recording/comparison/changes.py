@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from glprof_recording.queries.functions import function_totals
-from glprof_recording.queries.programs import ProgramTotal, program_totals
-from glprof_recording.queries.zones import walk, zone_tree
-from glprof_recording.selection import Selection
+from glprof_recording.queries.calls.functions import function_totals
+from glprof_recording.queries.calls.zones import walk, zone_tree
+from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
+from glprof_recording.queries.selection import Selection
 
 # A part of a change is named as a reason if it is at least this share of both parts together.
 _LEAST_REASON_SHARE = 0.25

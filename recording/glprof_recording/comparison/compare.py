@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from glprof_protocol.tables import Lost, Rows
+from glprof_protocol.constants import Lost
+from glprof_protocol.tables import Rows
 from glprof_recording.comparison import changes
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.environment import Difference, differences
 from glprof_recording.comparison.noise import machine_doubts
 from glprof_recording.comparison.pairing import of_numbers, pair
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
-from glprof_recording.queries.adjusted import frame_thread_totals
-from glprof_recording.queries.frames import FrameStatistics, frame_statistics, is_incomplete
-from glprof_recording.queries.gpu import gpu_frames, gpu_timer
+from glprof_recording.queries.calls.overhead import frame_thread_totals
+from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics, is_incomplete
+from glprof_recording.queries.gpu.times import gpu_frames, gpu_timer
 from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import Selection
 
 LISTED_FRAMES = 20
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from glprof_protocol.tables import Rows
 from glprof_recording.comparison.compare import Comparison
-from glprof_recording.queries.histogram import histogram
+from glprof_recording.queries.frames.histogram import histogram
 
 _TIME_BINS = 48
 _MOST_FRAME_BINS = 300

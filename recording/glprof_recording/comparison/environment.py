@@ -3,9 +3,10 @@
 import shlex
 from dataclasses import dataclass
 
-from glprof_protocol import gather, notes
+from glprof_protocol import gather
+from glprof_protocol.levels.gpu import Timer
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
-from glprof_recording.selection import Selection
 
 # By their names in the JSON.
 TITLES = {
@@ -41,7 +42,7 @@ def environment(selection: Selection) -> dict[str, str | None]:
     """None stands for what is not known."""
     header, target = selection.reader.header, describe_target(selection)
     surface = target.surface
-    timers = sorted({timer.method for timer in selection.reader.notes(notes.Timer, selection.process)})
+    timers = sorted({timer.method for timer in selection.reader.notes(Timer, selection.process)})
     return {
         "gl_renderer": target.gl_renderer,
         "gl_version": target.gl_version,

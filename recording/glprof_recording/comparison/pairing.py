@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from glprof_protocol import units
 from glprof_protocol.errors import GlprofError
-from glprof_recording.queries.frames import is_ordinary
-from glprof_recording.queries.functions import function_kinds, function_names
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.calls.functions import function_kinds, function_names
+from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.selection import FrameRange, Selection
 
 # A replay drops or adds a draw here and there, and so does a program that shows its frame rate.
 _LEAST_SHARE_ALIKE = 0.95

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from glprof_protocol import notes, tables
-from glprof_protocol.tables import Gap, Lost, Rows
+from glprof_protocol import notes
+from glprof_protocol.constants import NOT_MEASURED, Gap, Lost
+from glprof_protocol.tables import Rows
 from glprof_recording.export import Progress
 from glprof_recording.export.output import replacing
 from glprof_recording.export.trace_events import TraceEvents, encoded
-from glprof_recording.queries.counters import COUNTERS, frame_counters
-from glprof_recording.queries.functions import function_names
+from glprof_recording.queries.calls.counters import COUNTERS, frame_counters
+from glprof_recording.queries.calls.functions import function_names
 from glprof_recording.queries.losses import gaps, losses, warnings
 from glprof_recording.queries.names import Names
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
-from glprof_recording.selection import Selection
-from glprof_recording.spans import EARLIEST_NS
+from glprof_recording.storage.spans import EARLIEST_NS
 
 # The order of the lanes.
 _FRAMES, _THREADS, _GPU, _LOSSES = range(4)
@@ -85,7 +86,7 @@ class _Trace:
     def _counters(self) -> None:
         for key, values in frame_counters(self._selection, max_chunks=sys.maxsize).series.items():
             name = COUNTERS[key].title + (", bytes" if key.endswith("_bytes") else "")
-            whole = np.nan_to_num(values, nan=tables.NOT_MEASURED).round().astype(np.int64)
+            whole = np.nan_to_num(values, nan=NOT_MEASURED).round().astype(np.int64)
             self._events.counter(name, self._selection.frames["start_ns"], whole)
 
     def _losses(self) -> None:

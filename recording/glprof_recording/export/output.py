@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from glprof_protocol.errors import GlprofError
-from glprof_recording import schema
+from glprof_recording.storage import schema
 
 
 @contextmanager

@@ -11,10 +11,10 @@ from glprof_protocol import notes, units
 from glprof_recording.comparison.environment import TITLES, environment
 from glprof_recording.export import graphs
 from glprof_recording.export.output import replacing
-from glprof_recording.queries.frames import is_ordinary
+from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.target import gathered
-from glprof_recording.report import Report
-from glprof_recording.report_sections import report_sections
+from glprof_recording.report.contents import Report
+from glprof_recording.report.sections import report_sections
 
 _COSTLIEST_FUNCTIONS = 8
 _MACHINE = ("gl_renderer", "gl_version", "cpu", "kernel", "host", "surface_size", "vsync")

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glprof_protocol.constants import NOT_MEASURED
 from glprof_protocol.errors import GlprofError
-from glprof_protocol.tables import NOT_MEASURED, Rows
+from glprof_protocol.tables import Rows
 from glprof_recording.export import Progress
 from glprof_recording.export.frame_table import OPTIONAL_COLUMNS, frame_table
 from glprof_recording.export.output import replacing
-from glprof_recording.queries.calls import LISTED_CALLS, CallList
-from glprof_recording.queries.functions import function_names
+from glprof_recording.queries.calls.functions import function_names
+from glprof_recording.queries.calls.single import LISTED_CALLS, CallList
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
-from glprof_recording.selection import Selection
 
 try:
     import pyarrow as pa

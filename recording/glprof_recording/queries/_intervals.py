@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from glprof_protocol.tables import Rows
-from glprof_recording.selection import Selection
-from glprof_recording.spans import Spans
+from glprof_recording.queries.selection import Selection
+from glprof_recording.storage.spans import Spans
 
 
 def ends_ns(rows: Rows) -> Rows:

@@ -1,8 +1,9 @@
 """What a recording lacks, and whatever else its reader must be told."""
 
-from glprof_protocol import notes, tables, units
-from glprof_protocol.tables import FrameFlag, Gap, Lost, Rows
-from glprof_recording.selection import Selection, frame_counts, label
+from glprof_protocol import notes, units
+from glprof_protocol.constants import SLICE_NS, FrameFlag, Gap, Lost
+from glprof_protocol.tables import Rows
+from glprof_recording.queries.selection import Selection, frame_counts, label
 
 _LOSS_SENTENCES = {
     Lost.CALLS: "{} calls came faster than they could be stored, and cannot be listed singly.",
@@ -10,7 +11,7 @@ _LOSS_SENTENCES = {
     Lost.FRAMES: "{} frames were lost, and are not numbered.",
     Lost.NOTES: "{} names or descriptions were lost.",
     Lost.GPU_TIMINGS: "GPU timings dropped, as impossible or never returned: {}.",
-    Lost.MARKS: "{} records of zones, counters, stacks or the like were lost.",
+    Lost.EVENTS: "{} records of zones, counters, stacks or the like were lost.",
 }
 _GAP_SENTENCES = {
     Gap.SUSPENDED: "The machine was suspended {}.",
@@ -47,12 +48,12 @@ def lost_counts(selection: Selection) -> dict[Lost, int]:
 
 def warnings(selection: Selection, *, live: bool = False) -> list[str]:
     reader = selection.reader
-    sentences = [note.text for note in reader.notes(notes.Caveat) if note.process in (0, selection.process)]
+    sentences = [note.text for note in reader.notes(notes.WarningNote) if note.process in (0, selection.process)]
     sentences += [_LOSS_SENTENCES[what].format(f"{count:,}") for what, count in lost_counts(selection).items() if count]
     sentences += _gap_sentences(selection)
     if selection.is_sliced:
         sentences.append(
-            f"The program ended no frame, so these are time slices of {units.duration(tables.SLICE_NS)}, not frames. "
+            f"The program ended no frame, so these are time slices of {units.duration(SLICE_NS)}, not frames. "
             "To get frames, name a function that ends one, as in --frame-end glFinish."
         )
     if others := [note for note in reader.notes(notes.Process) if note.process != selection.process]:

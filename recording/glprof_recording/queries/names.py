@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from glprof_protocol import notes
-from glprof_protocol.tables import MAX_ZONE_DEPTH
-from glprof_recording.selection import Selection
+from glprof_protocol.constants import MAX_ZONE_DEPTH
+from glprof_protocol.levels.calls import Zone
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.stacks import Stack, StackFrame, without_binding
+from glprof_recording.queries.selection import Selection
 
 
 class Names:
@@ -51,16 +54,16 @@ class Names:
         turn = f" #{self._turns[program]}" if self._turns[program] > 1 else ""
         return f"{note.kind} {note.name}{turn}" + (f" ({note.label})" if note.label else "")
 
-    def stack(self, stack: int) -> notes.Stack | None:
-        return self._reader.note(notes.Stack, self._process, stack) if stack >= 0 else None
+    def stack(self, stack: int) -> Stack | None:
+        return self._reader.note(Stack, self._process, stack) if stack >= 0 else None
 
     @cached_property
-    def zones(self) -> dict[int, notes.Zone]:
-        return {note.id: note for note in self._reader.notes(notes.Zone, self._process)}
+    def zones(self) -> dict[int, Zone]:
+        return {note.id: note for note in self._reader.notes(Zone, self._process)}
 
     @cached_property
-    def programs(self) -> dict[int, notes.Program]:
-        return {note.id: note for note in self._reader.notes(notes.Program, self._process)}
+    def programs(self) -> dict[int, Program]:
+        return {note.id: note for note in self._reader.notes(Program, self._process)}
 
     @cached_property
     def _turns(self) -> dict[int, int]:
@@ -78,7 +81,7 @@ class Names:
         return {note.id: note.share_group for note in self._reader.notes(notes.Context, self._process)}
 
 
-def describe_place(place: notes.Place) -> str:
+def describe_stack_frame(place: StackFrame) -> str:
     module = PurePosixPath(place.module).name
     if place.file:
         line = f":{place.line}" if place.line else ""
@@ -86,12 +89,11 @@ def describe_place(place: notes.Place) -> str:
     return f"{place.function} ({module})" if place.function else f"{module}+{place.offset:#x}"
 
 
-def stack_places(stack: notes.Stack) -> list[notes.Place]:
+def stack_frames(stack: Stack) -> list[StackFrame]:
     """From the caller outwards. In a Python program, the native stack shows only the interpreter."""
     return [*stack.python, *stack.native]
 
 
-def caller(stack: notes.Stack) -> notes.Place | None:
+def caller(stack: Stack) -> StackFrame | None:
     """The innermost place that is the program's own, and not PyOpenGL's."""
-    places = stack_places(stack)
-    return next((place for place in places if "-packages/OpenGL" not in (place.file or "")), None)
+    return next(iter(without_binding(stack_frames(stack))), None)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from glprof_protocol import notes
-from glprof_protocol.tables import Lost
+from glprof_protocol.constants import Lost
 from glprof_recording.queries.losses import lost_counts, warnings
+from glprof_recording.queries.selection import Selection, frame_counts, label
 from glprof_recording.queries.target import Target, describe_target
-from glprof_recording.selection import Selection, frame_counts, label
 
 
 @dataclass(frozen=True)

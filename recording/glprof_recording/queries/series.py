@@ -7,17 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from glprof_protocol import notes
-from glprof_protocol.tables import NOT_MEASURED, FrameFlag, Gap, Lost, Rows
+from glprof_protocol.constants import NOT_MEASURED, FrameFlag, Gap, Lost
+from glprof_protocol.levels.thumbnails import Picture
+from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import FrameFinder, ends_ns
-from glprof_recording.queries.counters import frame_counters
-from glprof_recording.queries.frames import is_incomplete
-from glprof_recording.queries.functions import function_kinds
-from glprof_recording.queries.gpu import gpu_frames, gpu_table
-from glprof_recording.queries.slow_frames import NEIGHBOURS, find_slow_frames
+from glprof_recording.queries.calls.counters import frame_counters
+from glprof_recording.queries.calls.functions import function_kinds
+from glprof_recording.queries.frames.statistics import is_incomplete
+from glprof_recording.queries.gpu.times import gpu_frames, gpu_table
+from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.queries.slow_frames.detect import NEIGHBOURS, find_slow_frames
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import FrameRange, Selection
-from glprof_recording.spans import Spans
+from glprof_recording.storage.spans import Spans
 
 # GPU times and stacks of a frame arrive up to this long after it.
 LATE_NS = 2_000_000_000
@@ -45,7 +46,7 @@ class Subject:
         return self.kind in ("program", "framebuffer")
 
 
-class Mark(IntFlag):
+class FrameBadge(IntFlag):
     SLOW = 1
     EXPERIMENT = 2
     GAP = 4
@@ -109,19 +110,19 @@ def gpu_times(selection: Selection) -> Rows:
     return gpu_frames(selection).gpu_ns
 
 
-def frame_marks(selection: Selection) -> Rows:
+def frame_badges(selection: Selection) -> Rows:
     frames = selection.frames
     marks = np.zeros(len(frames), np.uint8)
     if not len(frames):
         return marks
-    marks[np.searchsorted(selection.numbers, find_slow_frames(selection).numbers)] = Mark.SLOW
-    for flag, mark in ((FrameFlag.EXPERIMENT, Mark.EXPERIMENT), (FrameFlag.GAP, Mark.GAP)):
+    marks[np.searchsorted(selection.numbers, find_slow_frames(selection).numbers)] = FrameBadge.SLOW
+    for flag, mark in ((FrameFlag.EXPERIMENT, FrameBadge.EXPERIMENT), (FrameFlag.GAP, FrameBadge.GAP)):
         marks[frames["flags"] & flag.value > 0] |= mark.value
     gaps, losses = (selection.reader.rows(table, selection.process) for table in ("gaps", "losses"))
     for rows, mark in (
-        (losses, Mark.LOSS),
-        (gaps[gaps["why"] == Gap.PAUSED], Mark.PAUSED),
-        (gaps[gaps["why"] == Gap.NOT_KEPT], Mark.AFTER_CUT),
+        (losses, FrameBadge.LOSS),
+        (gaps[gaps["why"] == Gap.PAUSED], FrameBadge.PAUSED),
+        (gaps[gaps["why"] == Gap.NOT_KEPT], FrameBadge.AFTER_CUT),
     ):
         if len(rows := rows[ends_ns(rows) >= frames["start_ns"][0]]):
             # What fell between two frames marks the second.
@@ -142,7 +143,7 @@ def subject_times(selection: Selection, subject: Subject) -> Rows:
         positions = finder.positions(rows["start_ns"])
         np.add.at(times_ns, positions, rows[column])
         unknown[positions[rows[column] < 0]] = 1
-    lost = is_incomplete(selection, Lost.TOTALS if subject.kind == "function" else Lost.MARKS)
+    lost = is_incomplete(selection, Lost.TOTALS if subject.kind == "function" else Lost.EVENTS)
     return np.where(lost | (unknown[:-1] > 0), NOT_MEASURED, times_ns[:-1])
 
 
@@ -176,5 +177,5 @@ def picture_near(whole: Selection, frame: int) -> tuple[int, bytes] | None:
         return None
     frames = whole.frame_at(rows["start_ns"])
     nearest = np.abs(frames - frame).argmin()
-    note = whole.reader.note(notes.Picture, whole.process, int(rows["picture"][nearest]))
+    note = whole.reader.note(Picture, whole.process, int(rows["picture"][nearest]))
     return (int(frames[nearest]), note.png) if note else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from glprof_protocol import notes
-from glprof_recording.selection import Selection
+from glprof_recording.queries.selection import Selection
 
 
 @dataclass(frozen=True)

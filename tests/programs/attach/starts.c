@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "code_aarch64.c"
-#include "code_x86_64.c"
-#include "divert.c"
+#include "attach/trampoline_aarch64.c"
+#include "attach/trampoline_x86_64.c"
+#include "attach/detour.c"
 
 #if defined(__x86_64__)
 #define FUNCTIONS(F) \
@@ -61,13 +61,13 @@ int main(void)
     struct { const char *name; int (*volatile call)(long); } functions[] = {FUNCTIONS(LIST)};
     for (size_t index = 0; index < COUNT_OF(functions); index++) {
         int (*function)(long) = functions[index].call, before[] = {function(0), function(1)};
-        bridge = divert_plan(function, wrapper);
-        bool is_planned_well = !bridge || (!divert_would_split((uintptr_t)code_site(function)) &&
-                                           divert_would_split((uintptr_t)code_site(function) + 1));
+        bridge = detour_plan(function, wrapper);
+        bool is_planned_well = !bridge || (!detour_would_split((uintptr_t)trampoline_site(function)) &&
+                                           detour_would_split((uintptr_t)trampoline_site(function) + 1));
         if (!bridge)
             puts(functions[index].name);
         int added = bridge ? 1000 : 0;
-        if (!is_planned_well || divert_commit() != 0 || divert_is_done(function) != (bridge != NULL) ||
+        if (!is_planned_well || detour_commit() != 0 || detour_is_done(function) != (bridge != NULL) ||
             function(0) != before[0] + added || function(1) != before[1] + added)
             return fprintf(stderr, "%s went wrong\n", functions[index].name), 1;
     }

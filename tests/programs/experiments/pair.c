@@ -1,5 +1,6 @@
-/* pair [es] [paced] [binary]: a vertex-heavy program and a fragment-heavy one, for ever. It checks in every frame that
- * GL is as it left it, and prints a hash of the picture whenever that changes. */
+/* pair [es] [paced] [binary] [vertex | fragment]: a vertex-heavy program and a fragment-heavy one, for ever. The last
+ * word leaves only that one heavy. It checks in every frame that GL is as it left it, and prints a hash of the picture
+ * whenever that changes. */
 #include "gpu/scene.h"
 
 enum { SIDE = 192, TRIANGLES = 3000 };
@@ -89,6 +90,8 @@ int main(int count, char **arguments)
     if (wants(arguments, "binary"))
         reload_from_binary(shading);
     feed(shading);
+    if (wants(arguments, "vertex"))
+        glUniform1i(glGetUniformLocation(shading, "rounds"), 0);
     glScissor(0, 0, 77, 77);
     for (uint64_t shown = 0;;) {
         int64_t start_ns = now_ns();
@@ -97,7 +100,7 @@ int main(int count, char **arguments)
         fill();
         check_state(shading);
         glUseProgram(geometry);
-        glDrawArrays(GL_TRIANGLES, 0, 3 * TRIANGLES);
+        glDrawArrays(GL_TRIANGLES, 0, wants(arguments, "fragment") ? 3 : 3 * TRIANGLES);
         check_state(geometry);
         uint64_t hash = hash_pixels(SIDE, SIDE);
         if (hash != shown)

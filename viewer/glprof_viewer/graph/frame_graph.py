@@ -9,8 +9,8 @@ from PyQt6.QtGui import QImage, QPainter
 
 from glprof_protocol import units
 from glprof_recording.queries import series
-from glprof_recording.queries.series import KINDS, Columns, Mark
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.queries.series import KINDS, Columns, FrameBadge
 from glprof_viewer.graph.painting import COLUMN_PX, GraphPainter, lanes
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
@@ -23,12 +23,12 @@ _LEAST_FOLLOWED_FRAMES = 200
 _REACH_PX = 4
 _PICTURE_SIZE = QSize(240, 160)
 _MARK_WORDS = {
-    Mark.SLOW: "Slow against its neighbours",
-    Mark.EXPERIMENT: "Changed by an experiment, and left out of the statistics",
-    Mark.GAP: "Holds a suspend, a stop or a clock step, and is left out of the statistics",
-    Mark.LOSS: "Some of its data was lost",
-    Mark.PAUSED: "Gathering was paused",
-    Mark.AFTER_CUT: "The frames before it were not kept",
+    FrameBadge.SLOW: "Slow against its neighbours",
+    FrameBadge.EXPERIMENT: "Changed by an experiment, and left out of the statistics",
+    FrameBadge.GAP: "Holds a suspend, a stop or a clock step, and is left out of the statistics",
+    FrameBadge.LOSS: "Some of its data was lost",
+    FrameBadge.PAUSED: "Gathering was paused",
+    FrameBadge.AFTER_CUT: "The frames before it were not kept",
 }
 
 
@@ -99,7 +99,7 @@ class FrameGraph(Canvas):
 
     def step_to_slow(self, direction: int) -> None:
         if (marks := self.tracks.marks.values) is not None:
-            slow = np.flatnonzero(marks & Mark.SLOW.value)
+            slow = np.flatnonzero(marks & FrameBadge.SLOW.value)
             if self.ranges:
                 slow = slow[direction * (slow - self.ranges[0].first) > 0]
             if len(slow):

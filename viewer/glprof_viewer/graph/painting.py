@@ -10,9 +10,9 @@ from PyQt6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.counters import COUNTERS
-from glprof_recording.queries.series import KINDS, Columns, Mark
-from glprof_recording.selection import FrameRange
+from glprof_recording.queries.calls.counters import COUNTERS
+from glprof_recording.queries.selection import FrameRange
+from glprof_recording.queries.series import KINDS, Columns, FrameBadge
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import LEFT, RIGHT, Canvas, draw_lines, fill_rectangles, one_line, round_step
@@ -160,22 +160,22 @@ class GraphPainter:
         if subject_ns is not None:
             self._fill_up(self._colours.subject, subject_ns[self._worst[self._worst < len(subject_ns)]])
 
-    def _marked(self, mark: Mark) -> Rows:
+    def _marked(self, mark: FrameBadge) -> Rows:
         return np.flatnonzero(self._marks & mark.value)
 
     def _hatching(self) -> None:
         colours, painter, style = self._colours, self._painter, Qt.BrushStyle
         for mark, colour, pattern in (
-            (Mark.GAP | Mark.PAUSED, colours.faint, style.BDiagPattern),
-            (Mark.EXPERIMENT, colours.subject, style.FDiagPattern),
-            (Mark.LOSS, colours.bad, style.DiagCrossPattern),
+            (FrameBadge.GAP | FrameBadge.PAUSED, colours.faint, style.BDiagPattern),
+            (FrameBadge.EXPERIMENT, colours.subject, style.FDiagPattern),
+            (FrameBadge.LOSS, colours.bad, style.DiagCrossPattern),
         ):
             at = self._marked(mark)
             shapes = (self._left_px[at], _MARKS_PX, self._full_px[at], self._base_px - _MARKS_PX)
             fill_rectangles(painter, theme.faded(colours.base, 0.45), *shapes)
             fill_rectangles(painter, QBrush(theme.faded(colour, 0.7), pattern), *shapes)
             fill_rectangles(painter, colour, self._left_px[at], self._base_px - 3, self._full_px[at], 3)
-        cuts_px = self._left_px[self._marked(Mark.AFTER_CUT)]
+        cuts_px = self._left_px[self._marked(FrameBadge.AFTER_CUT)]
         painter.setPen(QPen(colours.text, 1, Qt.PenStyle.DashDotLine))
         draw_lines(painter, cuts_px, 0, cuts_px, self._base_px)
 
@@ -203,7 +203,7 @@ class GraphPainter:
     def _pointers(self) -> None:
         """Triangles over slow frames, or ticks where they would crowd; and the times of bars that run over the top."""
         painter, middles_px = self._painter, self._left_px + self._width_px / 2
-        slow = self._marked(Mark.SLOW)
+        slow = self._marked(FrameBadge.SLOW)
         if len(slow) * _POINTER_PX > self._canvas.plot_px:
             fill_rectangles(
                 painter, theme.faded(self._colours.bad, 0.6), self._left_px[slow], 3, self._width_px[slow], 3
@@ -232,9 +232,9 @@ class GraphPainter:
             ]
             entries.append(("outside GL", theme.mixed(colours.base, colours.faint, 0.25)))
         for mark, text, colour in (
-            (Mark.LOSS, "data lost", colours.bad),
-            (Mark.GAP | Mark.PAUSED, "gap or pause", colours.faint),
-            (Mark.EXPERIMENT, "experiment", colours.subject),
+            (FrameBadge.LOSS, "data lost", colours.bad),
+            (FrameBadge.GAP | FrameBadge.PAUSED, "gap or pause", colours.faint),
+            (FrameBadge.EXPERIMENT, "experiment", colours.subject),
         ):
             entries += [(text, colour)] if len(self._marked(mark)) else []
         canvas, painter = self._canvas, self._painter

@@ -4,14 +4,14 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.adjusted import probe_ns_by_frame
-from glprof_recording.queries.bound import HEADLINES, held_back_by
-from glprof_recording.queries.causes import explain
-from glprof_recording.queries.frames import frame_statistics, frames_per_second
-from glprof_recording.queries.gpu import gpu_frames
+from glprof_recording.queries.bottleneck import HEADLINES, find_bottleneck
+from glprof_recording.queries.calls.overhead import probe_ns_by_frame
+from glprof_recording.queries.frames.statistics import frame_statistics, frames_per_second
+from glprof_recording.queries.gpu.times import gpu_frames
 from glprof_recording.queries.names import Names
-from glprof_recording.queries.slow_frames import find_slow_frames
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.queries.slow_frames.detect import find_slow_frames
+from glprof_recording.queries.slow_frames.explain import explain
 from glprof_viewer.graph.frame_graph import FrameGraph
 from glprof_viewer.graph.strip import Strip
 from glprof_viewer.kit import widgets
@@ -118,7 +118,7 @@ def _findings(selection: Selection) -> tuple[str, str]:
     if len(selection.frames) == len(slow.numbers) == 1:
         why = explain(selection, int(slow.numbers[0]), int(slow.usual_ns[0]), Names(selection))
         return f"slow: {why.finding}", f"{why.sentence} {why.advice}"
-    bound = held_back_by(selection, gpu)
+    bound = find_bottleneck(selection, gpu)
     parts = [] if gpu.mean_ns is None else [f"GPU {units.duration(gpu.mean_ns)}"]
     parts += [f"{len(slow.numbers):,} slow"] if len(selection.frames) > 1 else []
     parts += [] if bound.verdict == "unclear" else [HEADLINES[bound.verdict].replace("Held", "held")]

@@ -7,8 +7,8 @@ from PyQt6.QtCore import QObject
 
 from glprof_protocol.tables import Rows
 from glprof_recording.queries import series
-from glprof_recording.queries.counters import COUNTERS
-from glprof_recording.selection import Selection
+from glprof_recording.queries.calls.counters import COUNTERS
+from glprof_recording.queries.selection import Selection
 from glprof_viewer.kit.tab import span_ns
 from glprof_viewer.kit.widgets import Signal, settings
 from glprof_viewer.workspace import Workspace
@@ -61,7 +61,7 @@ class Tracks(QObject):
         self._workspace = workspace
         self.frames = Track(workspace, self._frames_arrived, series.frame_times)
         self.gpu = Track(workspace, self.changed.emit, series.gpu_times)
-        self.marks = Track(workspace, self.changed.emit, series.frame_marks)
+        self.marks = Track(workspace, self.changed.emit, series.frame_badges)
         self.subject, self.kinds, self.counters = (Track(workspace, self.changed.emit) for _ in range(3))
         self._others = (self.gpu, self.marks, self.subject, self.kinds, self.counters)
         self.counter_keys: tuple[str, ...] = ()

@@ -6,8 +6,9 @@ from PyQt6.QtCore import QPoint, Qt, QTimer
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedLayout, QWidget
 
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import LATE_NS
-from glprof_recording.selection import Selection
+from glprof_recording.queries.target import gathered
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.table import Table
 from glprof_viewer.workspace import Workspace
@@ -135,7 +136,7 @@ class Tab(QWidget, Generic[T]):
         return " or ".join(f"“{name}”" for name in self.needs)
 
     def _answer(self, selection: Selection) -> T | Nothing:
-        if self.needs and not set(self.needs) & set(selection.reader.header.request.gather):
+        if self.needs and not gathered(selection, *self.needs):
             return Nothing(
                 f"This recording has nothing for this tab. Tick {self._needed} under Gather and record again."
             )

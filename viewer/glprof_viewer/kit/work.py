@@ -14,7 +14,7 @@ from PyQt6.QtCore import QObject, QTimer
 
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.tables import Rows
-from glprof_recording.reader import Reader
+from glprof_recording.storage.reader import Reader
 from glprof_viewer.kit.widgets import Signal
 
 T = TypeVar("T")

@@ -8,11 +8,11 @@ import numpy as np
 from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries import listing
-from glprof_recording.queries.calls import call_histogram
-from glprof_recording.queries.histogram import Histogram as Bins
-from glprof_recording.queries.listing import Page, Wish
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.calls import pages
+from glprof_recording.queries.calls.pages import CallFilter, Page
+from glprof_recording.queries.calls.single import call_histogram
+from glprof_recording.queries.frames.histogram import Histogram as Bins
+from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.histogram import Histogram
 from glprof_viewer.kit.tab import span_ns
@@ -22,7 +22,7 @@ from glprof_viewer.workspace import Workspace
 _BRIEF = ("Frame", "Duration", "Nth", "Off CPU", "Details")
 
 
-def with_options(workspace: Workspace, wish: Wish) -> Wish:
+def with_options(workspace: Workspace, wish: CallFilter) -> CallFilter:
     return replace(wish, without_preempted=workspace.without_off_cpu, without_probe=workspace.without_probe_cost)
 
 
@@ -98,7 +98,7 @@ def _story(selection: Selection, page: Page, call: np.void) -> str:
     lines += filter(None, [page.describer.work(call), page.describer.off_cpu(call)])
     if zone := page.zones[int(call["zone"])]:
         lines[0] += f", in {zone}"
-    if stack := listing.stack_lines(selection, int(call["stack"])):
+    if stack := pages.stack_lines(selection, int(call["stack"])):
         return "\n".join([*lines, *(f"  from {line}" for line in stack)])
     was_gathered = "stacks" in selection.reader.header.request.gather
     return "\n".join(

@@ -5,8 +5,8 @@ from PyQt6.QtGui import QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_protocol.experiments import Effect, Finding
-from glprof_recording import findings
+from glprof_protocol.experiments import Effect, ProgramCost
+from glprof_recording.report import experiment_text
 from glprof_viewer.kit import theme
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -15,10 +15,10 @@ _GAP_PX = 12
 
 
 class EffectChart(QWidget):
-    def __init__(self, finding: Finding, reach_ns: tuple[int, int]) -> None:
+    def __init__(self, finding: ProgramCost, reach_ns: tuple[int, int]) -> None:
         """`reach_ns` is the scale, which the charts of one experiment share."""
         super().__init__()
-        self.parts = findings.parts(finding)
+        self.parts = experiment_text.parts(finding)
         self._bound, self._reach_ns = finding.bound, reach_ns
         self._row_px = self.fontMetrics().height() + 6
         self.setFixedHeight(self._row_px * len(self.parts))
@@ -52,7 +52,7 @@ class EffectChart(QWidget):
                 painter.drawText(figure, _RIGHT, units.duration(effect.ns))
                 painter.setPen(colours.faint)
                 interval = QRectF(figure.right(), top_px, interval_px + _GAP_PX, self._row_px)
-                painter.drawText(interval, _RIGHT, findings.interval(effect))
+                painter.drawText(interval, _RIGHT, experiment_text.interval(effect))
             painter.setPen(colours.line)
             painter.drawLine(QLineF(x_px(0), 0, x_px(0), self.height()))
 

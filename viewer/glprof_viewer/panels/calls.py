@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries import listing
-from glprof_recording.queries.functions import FunctionTotal, function_names, function_totals
-from glprof_recording.queries.listing import Page, Wish
-from glprof_recording.selection import Selection
+from glprof_recording.queries.calls import pages
+from glprof_recording.queries.calls.functions import FunctionTotal, function_names, function_totals
+from glprof_recording.queries.calls.pages import CallFilter, Page
+from glprof_recording.queries.selection import Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.panels._call_views import CallTable, Durations, with_options
@@ -21,7 +21,7 @@ _UNASKED_HISTOGRAM_CALLS = 5_000_000
 @dataclass(frozen=True)
 class Listed:
     selection: Selection
-    wish: Wish
+    wish: CallFilter
     page: Page
     functions: list[FunctionTotal]
     function_name: str | None
@@ -34,7 +34,7 @@ class CallsTab(Tab[Listed]):
     filter_hint = "Function"
 
     def __init__(self, workspace: Workspace) -> None:
-        self._wish = Wish()
+        self._wish = CallFilter()
         self._earlier_windows: list[int] = []
         self._functions: list[FunctionTotal] = []
         workspace.selected.connect(self._rewind)  # Before the tab hears of it, and asks again.
@@ -74,7 +74,7 @@ class CallsTab(Tab[Listed]):
     def ask(self, selection: Selection) -> Listed:
         wish = with_options(self.workspace, self._wish)
         name = None if wish.function is None else function_names(selection.reader)[wish.function]
-        return Listed(selection, wish, listing.page(selection, wish), function_totals(selection), name)
+        return Listed(selection, wish, pages.page(selection, wish), function_totals(selection), name)
 
     def present(self, answer: Listed) -> None:
         wish, page, self._functions = answer.wish, answer.page, answer.functions
@@ -107,7 +107,7 @@ class CallsTab(Tab[Listed]):
         self.count.say("")
 
     def forget(self) -> None:
-        self._wish = Wish(slowest=self._wish.slowest)
+        self._wish = CallFilter(slowest=self._wish.slowest)
         self.nth.setValue(0)
         self.durations.say("")
 
@@ -138,7 +138,7 @@ class CallsTab(Tab[Listed]):
     def _choose_function(self, function: int | None) -> None:
         self._change(replace(self._wish, function=function, bounds_ns=None))
 
-    def _change(self, wish: Wish) -> None:
+    def _change(self, wish: CallFilter) -> None:
         self._wish = wish
         self._rewind()
         self.refresh()

@@ -13,8 +13,8 @@ from glprof_protocol.errors import GlprofError
 from glprof_recording.comparison import curves, wording
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.compare import Comparison, FramePair, compare_selections
+from glprof_recording.queries.selection import FrameRange, Selection, select
 from glprof_recording.queries.series import Subject
-from glprof_recording.selection import FrameRange, Selection, select
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.kit.table import Table

@@ -4,14 +4,14 @@ from PyQt6.QtWidgets import QFrame, QProgressBar, QScrollArea, QWidget
 
 from glprof_protocol import messages, units
 from glprof_protocol.experiments import CONFIDENCE, MAX_SHADER_BYTES, Question, Result
-from glprof_recording import findings
-from glprof_recording.selection import Selection
-from glprof_recording.session import Phase
+from glprof_recording.client.session import Phase
+from glprof_recording.queries.selection import Selection
+from glprof_recording.report import experiment_text
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.panels import programs
 from glprof_viewer.panels._effects import EffectChart, reach_ns
-from glprof_viewer.panels._source import SourceView
+from glprof_viewer.panels._shader_source import SourceView
 from glprof_viewer.workspace import Workspace
 
 _INTRODUCTION = (
@@ -102,16 +102,16 @@ class ExperimentsTab(Tab[None]):
             self._introduction.setText(_INTRODUCTION + absence)
 
     def _describe(self, result: Result) -> list[QWidget]:
-        reach = reach_ns([effect for finding in result.findings for _, effect in findings.parts(finding)])
+        reach = reach_ns([effect for finding in result.findings for _, effect in experiment_text.parts(finding)])
         parts: list[QWidget] = []
         for finding in result.findings:
-            heading = widgets.row(widgets.label(findings.verdict(finding), bold=True, wrap=True))
+            heading = widgets.row(widgets.label(experiment_text.verdict(finding), bold=True, wrap=True))
             heading.setStretch(0, 1)
             if finding.program and finding.fragment_source and not finding.edit:
                 heading.addWidget(self._edit_button(finding.program, finding.fragment_source))
             parts += [widgets.holding(heading), EffectChart(finding, reach)]
             parts += [widgets.label(remark, faint=True, wrap=True) for remark in finding.remarks]
-        method = f"{findings.method(result)} Whiskers are {CONFIDENCE:.0%} intervals."
+        method = f"{experiment_text.method(result)} Whiskers are {CONFIDENCE:.0%} intervals."
         return parts + [widgets.label(text, faint=True, wrap=True) for text in (*result.warnings, method)]
 
     def _edit_button(self, program: int, source: str) -> QWidget:

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries import adjusted
-from glprof_recording.queries.bound import HEADLINES, Bound, held_back_by
-from glprof_recording.queries.counters import COUNTERS, CounterSummary, counter_summaries
-from glprof_recording.queries.frames import (
+from glprof_recording.queries.bottleneck import HEADLINES, Bottleneck, find_bottleneck
+from glprof_recording.queries.calls import overhead
+from glprof_recording.queries.calls.counters import COUNTERS, CounterSummary, counter_summaries
+from glprof_recording.queries.frames.histogram import Histogram as Bins
+from glprof_recording.queries.frames.statistics import (
     FrameStatistics,
     frame_histogram,
     frame_statistics,
     frames_lasting,
     frames_per_second,
 )
-from glprof_recording.queries.gpu import GpuTimer, gpu_frames, gpu_timer
-from glprof_recording.queries.histogram import Histogram as Bins
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.gpu.times import GpuTimer, gpu_frames, gpu_timer
+from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.histogram import Histogram
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
-from glprof_viewer.panels._notes import footnote
+from glprof_viewer.panels._footnote import footnote
 from glprof_viewer.workspace import Workspace
 
 _MAX_RUNS_SELECTED = 10_000
@@ -47,8 +47,8 @@ class _Answer:
     bins: Bins
     gpu_mean_ns: int | None
     timer: GpuTimer
-    bound: Bound
-    probe: adjusted.ProbeShare
+    bound: Bottleneck
+    probe: overhead.ProbeShare
     counters: list[CounterSummary]
 
 
@@ -93,15 +93,15 @@ class FramesTab(Tab[_Answer]):
             raise Nothing("The program has ended no frame.")
         if not (bins := frame_histogram(selection)):
             raise Nothing("These frames hold a gap or an experiment, so statistics leave them out.")
-        gpu, probe = gpu_frames(selection), adjusted.probe_share(selection)
+        gpu, probe = gpu_frames(selection), overhead.probe_share(selection)
         is_net = self.workspace.without_probe_cost and probe.calls_ns is not None
         return _Answer(
-            statistics=frame_statistics(selection, adjusted.net_frame_times_ns(selection) if is_net else None),
+            statistics=frame_statistics(selection, overhead.net_frame_times_ns(selection) if is_net else None),
             is_net=is_net,
             bins=bins,
             gpu_mean_ns=gpu.mean_ns,
             timer=gpu_timer(selection),
-            bound=held_back_by(selection, gpu),
+            bound=find_bottleneck(selection, gpu),
             probe=probe,
             counters=counter_summaries(selection),
         )

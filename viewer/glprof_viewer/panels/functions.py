@@ -6,14 +6,14 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries import listing
-from glprof_recording.queries.adjusted import LeaveOut, adjusted_function_totals
-from glprof_recording.queries.call_details import has_switches
-from glprof_recording.queries.functions import FunctionTotal
-from glprof_recording.queries.listing import Page, Wish
+from glprof_recording.queries.calls import pages
+from glprof_recording.queries.calls.details import has_switches
+from glprof_recording.queries.calls.functions import FunctionTotal
+from glprof_recording.queries.calls.overhead import LeaveOut, adjusted_function_totals
+from glprof_recording.queries.calls.pages import CallFilter, Page
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.kit.table import Column, Table, whole_number
@@ -127,17 +127,17 @@ class FunctionsTab(Tab[Totals]):
             self._beside.setCurrentIndex(0)
             return
         self._beside.setCurrentIndex(1)
-        wish = with_options(self.workspace, Wish(row.function, slowest=True, bounds_ns=self._bounds_ns))
+        wish = with_options(self.workspace, CallFilter(row.function, slowest=True, bounds_ns=self._bounds_ns))
         if not patient:
             self._listed.say("Reading…")
             self.calls.set_rows([])
             self.calls.story.hide()
-        self._calls_query.run(lambda: listing.page(selection, wish), self._list, self._listed.say, patient=patient)
+        self._calls_query.run(lambda: pages.page(selection, wish), self._list, self._listed.say, patient=patient)
         self.durations.ask(selection, row.function, row.name)
 
     def _list(self, page: Page) -> None:
         bounds = " from {} to {}".format(*map(units.duration, self._bounds_ns)) if self._bounds_ns else ""
-        is_all = len(page.calls) < listing.SLOWEST
+        is_all = len(page.calls) < pages.SLOWEST
         count = units.plural(len(page.calls), "call")
         self._listed.say(f"{count}{bounds}, slowest first" if is_all else f"The slowest {count}{bounds}")
         self.calls.show_page(page)

@@ -1,4 +1,4 @@
-"""The Info tab: what was recorded, how it was measured, and every caveat."""
+"""The Info tab: what was recorded, how it was measured, and every warning."""
 
 import shlex
 import time
@@ -9,11 +9,11 @@ from PyQt6.QtGui import QPalette
 from PyQt6.QtWidgets import QFormLayout, QFrame, QScrollArea, QWidget
 
 from glprof_protocol import gather
-from glprof_recording.queries.adjusted import probe_share
-from glprof_recording.queries.gpu import gpu_timer
+from glprof_recording.queries.calls.overhead import probe_share
+from glprof_recording.queries.gpu.times import gpu_timer
 from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
-from glprof_recording.selection import Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.workspace import Workspace
@@ -55,7 +55,7 @@ class InfoTab(Tab[Facts]):
             surface.swap_interval is not None and f"swap interval {surface.swap_interval}",
         ]
         facts = [
-            *(("⚠ Caveat", sentence) for sentence in warnings(selection, live=self.workspace.is_live)),
+            *(("⚠ WarningNote", sentence) for sentence in warnings(selection, live=self.workspace.is_live)),
             ("Command", shlex.join(target.command)),
             ("Host", " · ".join(filter(None, [header.host, header.cpu, header.kernel]))),
             ("GL", " · ".join(filter(None, [target.gl_renderer, target.gl_version]))),

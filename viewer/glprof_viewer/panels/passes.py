@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.frames import is_ordinary
-from glprof_recording.queries.gpu import gpu_timer, lost_timings_sentence
-from glprof_recording.queries.passes import PassTotal, pass_totals
+from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.gpu.passes import PassTotal, pass_totals
+from glprof_recording.queries.gpu.times import gpu_timer, lost_timings_sentence
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
-from glprof_recording.selection import Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
-from glprof_viewer.panels._notes import footnote
+from glprof_viewer.panels._footnote import footnote
 from glprof_viewer.workspace import Workspace
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 from PyQt6.QtWidgets import QTabBar, QWidget
 
-from glprof_protocol import notes, units
-from glprof_recording.queries.gpu import gpu_timer, lost_timings_sentence
-from glprof_recording.queries.programs import ProgramTotal, program_totals
+from glprof_protocol import units
+from glprof_protocol.levels.gpu import Shader
+from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
+from glprof_recording.queries.gpu.times import gpu_timer, lost_timings_sentence
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
-from glprof_recording.selection import Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table, whole_number
-from glprof_viewer.panels._notes import footnote
-from glprof_viewer.panels._source import SourceView
+from glprof_viewer.panels._footnote import footnote
+from glprof_viewer.panels._shader_source import SourceView
 from glprof_viewer.workspace import Workspace
 
 # Another panel may append to this as it is imported. Each makes a widget, which goes above the chosen program's source.
@@ -36,7 +37,7 @@ class ProgramsTab(Tab[_Answer]):
 
     def build(self) -> QWidget:
         self.program: ProgramTotal | None = None
-        self._shaders: list[notes.Shader] = []
+        self._shaders: list[Shader] = []
         self.table: Table[ProgramTotal] = Table(
             [
                 Column("Program", lambda total: total.name),

@@ -6,16 +6,16 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.causes import MAX_EXPLAINED, SlowFrame, explain
-from glprof_recording.queries.names import Names, describe_place, stack_places
+from glprof_recording.queries.names import Names, describe_stack_frame, stack_frames
+from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.series import LATE_NS
-from glprof_recording.queries.slow_frames import RULE, find_slow_frames
+from glprof_recording.queries.slow_frames.detect import RULE, find_slow_frames
+from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, SlowFrame, explain
 from glprof_recording.queries.target import gathered
-from glprof_recording.selection import FrameRange, Selection
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
-from glprof_viewer.panels._notes import footnote
+from glprof_viewer.panels._footnote import footnote
 from glprof_viewer.workspace import Workspace
 
 # A cause has the colour that its calls have in the timeline.
@@ -104,8 +104,8 @@ class SlowFramesTab(Tab[_Answer]):
         self.sentence.setText(slow.sentence if slow else "")
         self.advice.setText(slow.advice if slow else "")
         self._buttons.setEnabled(slow is not None)
-        places = stack_places(slow.stack) if slow and slow.stack else []
-        self.stack.setPlainText("\n".join(map(describe_place, places)))
+        places = stack_frames(slow.stack) if slow and slow.stack else []
+        self.stack.setPlainText("\n".join(map(describe_stack_frame, places)))
         if slow and slow.function:
             hint = "No single call was slow enough for its stack to be taken."
             self.stack.setPlaceholderText(hint if self._has_stacks else "Gather “stacks” to see who made the call.")

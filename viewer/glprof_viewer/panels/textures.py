@@ -3,12 +3,12 @@
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.textures import Texture, largest_textures, shape
-from glprof_recording.selection import Selection
+from glprof_recording.queries.gpu.textures import Texture, largest_textures, shape
+from glprof_recording.queries.selection import Selection
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
-from glprof_viewer.panels._notes import footnote
+from glprof_viewer.panels._footnote import footnote
 from glprof_viewer.workspace import Workspace
 
 _LISTED = 1000

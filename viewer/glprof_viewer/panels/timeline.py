@@ -7,16 +7,16 @@ from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
-from glprof_recording.queries import places
-from glprof_recording.queries.boxes import Part
-from glprof_recording.queries.places import Spot, Thing
+from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.series import Subject, frame_times
-from glprof_recording.queries.timeline import time_bounds_ns
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.timeline import search
+from glprof_recording.queries.timeline.lanes import time_bounds_ns
+from glprof_recording.queries.timeline.search import Location, TimelineItem
+from glprof_recording.queries.timeline.slices import Part
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Tab, span_ns
 from glprof_viewer.timeline.view import TimelineView
-from glprof_viewer.workspace import Place, Workspace
+from glprof_viewer.workspace import TimeRange, Workspace
 
 _LIVE_NS = 2_000_000_000
 _HINT = "Hover tells, click selects, a double click zooms, dragging measures."
@@ -90,17 +90,17 @@ class TimelineTab(Tab[Extent]):
             thing = view.thing
             on_cpu = thing and (thing.linked if thing.spot.row and thing.spot.row.is_on_gpu else thing.spot)
             after_ns = on_cpu.start_ns if on_cpu else int(view.low)
-            self._find(lambda: places.next_named(whole, text, after_ns), f"Nothing has “{text}” in its name.")
+            self._find(lambda: search.next_named(whole, text, after_ns), f"Nothing has “{text}” in its name.")
 
-    def _go_to(self, target: Place | Subject) -> None:
+    def _go_to(self, target: TimeRange | Subject) -> None:
         self.workspace.show_tab(self)
         if selection := self.workspace.selection:
             self._find(lambda: _locate(selection, target), "There is no single one of those to go to.")
 
-    def _find(self, find: Callable[[], Thing | None], otherwise: str) -> None:
+    def _find(self, find: Callable[[], TimelineItem | None], otherwise: str) -> None:
         selection = widgets.sure(self.workspace.selection)
 
-        def arrive(found: tuple[Extent, Thing | None]) -> None:
+        def arrive(found: tuple[Extent, TimelineItem | None]) -> None:
             self.present(found[0])
             self.view.go_to(found[1]) if found[1] else self.line.say(otherwise)
 
@@ -110,22 +110,22 @@ class TimelineTab(Tab[Extent]):
         self._shown_ranges = (frames,)  # The view stays where it is.
         self.workspace.show_frames(frames)
 
-    def _tell(self, thing: Thing | None) -> None:
+    def _tell(self, thing: TimelineItem | None) -> None:
         self.line.say(" · ".join(thing.lines) if thing else _HINT, "\n".join(thing.lines) if thing else "")
         if thing and thing.subject:
             self.workspace.show_in_graph(thing.subject)
 
 
-def _locate(selection: Selection, target: Place | Subject) -> Thing | None:
+def _locate(selection: Selection, target: TimeRange | Subject) -> TimelineItem | None:
     if isinstance(target, Subject):
-        return places.longest(selection, target)
+        return search.longest(selection, target)
     for part in (Part.CALLS, Part.ZONES) if target.thread is not None else ():
-        thing = places.thing_at(selection, part, target.start_ns, target.thread)
+        thing = search.thing_at(selection, part, target.start_ns, target.thread)
         # A frame or a pass begins with a call, but is not that call. A list may have taken off the probe's cost.
         if thing and abs(thing.spot.duration_ns - target.duration_ns) <= 1000:
             return thing
     line = f"{units.duration(target.duration_ns)} from {target.start_ns / 1e9:.6f} s"
-    return Thing(Spot(None, target.start_ns, target.duration_ns), [line])
+    return TimelineItem(Location(None, target.start_ns, target.duration_ns), [line])
 
 
 def install(workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""What the window says without a dialog: notices above the graph, and caveats and progress in the status bar."""
+"""What the window says without a dialog: notices above the graph, and warnings and progress in the status bar."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -54,7 +54,7 @@ class StatusBar(QStatusBar):
         self._workers = workers
         self.setSizeGripEnabled(False)
         self.setContentsMargins(6, 0, 4, 0)
-        self.caveats = widgets.Line(faint=True)
+        self.warnings = widgets.Line(faint=True)
         self._title = widgets.label(faint=True)
         self._bar = QProgressBar()
         self._bar.setFixedSize(140, 10)
@@ -62,7 +62,7 @@ class StatusBar(QStatusBar):
         self.cancel = widgets.flat_button("Cancel", self._cancel)
         self.progress = widgets.holding(widgets.row(self._title, self._bar, self.cancel))
         self.setFixedHeight(self.progress.sizeHint().height() + 5)
-        self.addWidget(self.caveats, 1)
+        self.addWidget(self.warnings, 1)
         self.addPermanentWidget(self.progress)
         self.progress.hide()
         self._timer = QTimer(self)
@@ -72,7 +72,7 @@ class StatusBar(QStatusBar):
     def describe(self, overview: Overview | None) -> None:
         warnings = overview.warnings if overview else []
         more = f"  (and {len(warnings) - 1} more, under Info)" if len(warnings) > 1 else ""
-        self.caveats.say(f"⚠ {warnings[0]}{more}" if warnings else _HINT if overview else "", "\n".join(warnings))
+        self.warnings.say(f"⚠ {warnings[0]}{more}" if warnings else _HINT if overview else "", "\n".join(warnings))
 
     def _slow_jobs(self) -> list[Job]:
         long_ago_s = time.monotonic() - _PATIENCE_S

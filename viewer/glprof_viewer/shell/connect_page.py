@@ -10,12 +10,12 @@ from PyQt6.QtWidgets import QBoxLayout, QFormLayout, QLineEdit, QWidget
 from glprof_protocol import keys
 from glprof_protocol.address import Address
 from glprof_protocol.errors import GlprofError
-from glprof_recording.session import Phase
+from glprof_recording.client.session import Phase
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.widgets import STRETCH, Signal, sure
 from glprof_viewer.shell import recent
+from glprof_viewer.shell.documents import Documents
 from glprof_viewer.shell.files import Files
-from glprof_viewer.shell.source import Source
 
 _CARD_PX = 400
 _LISTED = 5
@@ -24,7 +24,7 @@ _LISTED = 5
 class ConnectPage(QWidget):
     left = Signal()
 
-    def __init__(self, source: Source, files: Files) -> None:
+    def __init__(self, source: Documents, files: Files) -> None:
         super().__init__()
         self._source, self._files = source, files
         self.host, self.key = QLineEdit(), QLineEdit()

@@ -8,9 +8,9 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from glprof_recording import schema
+from glprof_recording.storage import schema
 from glprof_viewer.kit.widgets import settings
-from glprof_viewer.shell.source import Source
+from glprof_viewer.shell.documents import Documents
 
 RECORDINGS = f"glprof recordings (*{schema.SUFFIX});;All files (*)"
 
@@ -36,7 +36,7 @@ def ask_for_path(
 
 
 class Files:
-    def __init__(self, window: QWidget, source: Source) -> None:
+    def __init__(self, window: QWidget, source: Documents) -> None:
         self._window, self._source = window, source
 
     def choose_and_open(self) -> None:

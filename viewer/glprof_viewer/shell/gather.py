@@ -34,11 +34,11 @@ class GatherMenu(QMenu):
         grid.setColumnStretch(1, 1)
         grid.addWidget(widgets.label("Frame times always flow. The next recording also gathers:"), 0, 0, 1, 2)
         wanted = settings().value("gather", " ".join(gather.DEFAULT), str).split()
-        self.boxes = {name: QCheckBox(name) for name in gather.DESCRIPTIONS}
+        self.boxes = {name: QCheckBox(name) for name in gather.LEVELS}
         for name, box in self.boxes.items():
             box.setChecked(name in wanted)
             box.toggled.connect(lambda: settings().setValue("gather", " ".join(self.request().gather)))
-            _add(grid, box, widgets.label(gather.DESCRIPTIONS[name], faint=True))
+            _add(grid, box, widgets.label(gather.LEVELS[name].description, faint=True))
 
         self.paused = QCheckBox("Start paused")
         self.trigger = QCheckBox("Keep only hitches")

@@ -8,13 +8,13 @@ from PyQt6.QtGui import QAction, QActionGroup, QColor, QIcon, QPainter, QPixmap
 from PyQt6.QtWidgets import QFrame, QLabel, QMenu
 
 from glprof_protocol import units
-from glprof_protocol.tables import Lost
+from glprof_protocol.constants import Lost
+from glprof_recording.client.session import Phase
 from glprof_recording.queries.overview import Overview, overview
-from glprof_recording.session import Phase
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.widgets import Signal, sure
+from glprof_viewer.shell.documents import Documents
 from glprof_viewer.shell.gather import GatherMenu
-from glprof_viewer.shell.source import Source
 from glprof_viewer.workspace import Scope
 
 _MAX_CHOICES = 40
@@ -23,7 +23,7 @@ _MAX_CHOICES = 40
 class TopBar(QFrame):
     described = Signal(object)  # An Overview, or None.
 
-    def __init__(self, source: Source, gather: GatherMenu, record: QAction) -> None:
+    def __init__(self, source: Documents, gather: GatherMenu, record: QAction) -> None:
         super().__init__()
         self.setObjectName("bar")
         self._source, self._workspace = source, source.workspace
@@ -117,7 +117,7 @@ class TopBar(QFrame):
         workspace.choose_scope(replace(scope, **{noun: chosen}))
 
 
-def _state(source: Source) -> tuple[str, QColor | None]:
+def _state(source: Documents) -> tuple[str, QColor | None]:
     snapshot, colours, status = source.snapshot, theme.colours(), source.snapshot.status
     if source.address is None:
         document = source.document
@@ -129,8 +129,8 @@ def _state(source: Source) -> tuple[str, QColor | None]:
         phases = {Phase.LINK_LOST: "link lost", Phase.WRONG_KEY: "key refused", Phase.WRONG_VERSION: "other version"}
         words, colour = phases.get(snapshot.phase, "connecting"), colours.warning
     elif source.is_recording:
-        words, colour = "stopping" if snapshot.take and snapshot.take.stopping else "recording", colours.bad
-    elif status and status.take and not (snapshot.take and snapshot.take.end and not source.shows_live):
+        words, colour = "stopping" if snapshot.recorder and snapshot.recorder.stopping else "recording", colours.bad
+    elif status and status.recording and not (snapshot.recorder and snapshot.recorder.end and not source.shows_live):
         words, colour = "another client is recording", colours.gpu
     else:
         words, colour = "waits for Record" if status and status.program == "waiting" else "connected", colours.gpu

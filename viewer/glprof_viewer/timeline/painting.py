@@ -9,12 +9,13 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
 
 from glprof_protocol import units
-from glprof_protocol.tables import Gap, Lost, Rows
-from glprof_recording.queries.boxes import UNPLACED, Part, Row
-from glprof_recording.queries.places import Spot, Thing
+from glprof_protocol.constants import Gap, Lost
+from glprof_protocol.tables import Rows
+from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Columns, Subject
-from glprof_recording.queries.timeline import Legend, Scene
-from glprof_recording.selection import Selection
+from glprof_recording.queries.timeline.lanes import Legend, Scene
+from glprof_recording.queries.timeline.search import Location, TimelineItem
+from glprof_recording.queries.timeline.slices import UNPLACED, Part, Row
 from glprof_viewer.graph.painting import fill_by_budget
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import CENTRE, LEFT, RIGHT, Canvas, fill_rectangles, one_line, round_step
@@ -37,7 +38,7 @@ LOST_WORDS = {
     Lost.FRAMES: "frames lost",
     Lost.NOTES: "names lost",
     Lost.GPU_TIMINGS: "GPU timings lost",
-    Lost.MARKS: "records lost",
+    Lost.EVENTS: "records lost",
 }
 GAP_WORDS = {
     Gap.SUSPENDED: "machine suspended",
@@ -118,7 +119,7 @@ class TimelinePainter:
         ]
         self._hatch(scene.losses, lost, self._colours.bad, Qt.BrushStyle.DiagCrossPattern)
 
-    def outline(self, thing: Thing, colour: QColor) -> None:
+    def outline(self, thing: TimelineItem, colour: QColor) -> None:
         """A line joins it to what it is linked to."""
         painter = self._painter
         self._clip_to_plot(self._layout.header_px)
@@ -136,7 +137,7 @@ class TimelinePainter:
             painter.strokePath(path, QPen(colour, 1.5))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
-    def stretch(self, spot: Spot) -> None:
+    def stretch(self, spot: Location) -> None:
         self._clip_to_plot(0)
         left_px, right_px = self._edges_px(np.array([spot.start_ns, spot.start_ns + spot.duration_ns])).tolist()
         area = QRectF(left_px, 0, max(right_px - left_px, 1), self._canvas.height())
@@ -152,7 +153,7 @@ class TimelinePainter:
             np.floor(self._canvas.x_px(times_ns)).clip(self._canvas.gutter_px - 3, self._canvas.width() + 3)
         )
 
-    def _area(self, spot: Spot) -> QRectF | None:
+    def _area(self, spot: Location) -> QRectF | None:
         if spot.row not in self._layout.tops_px:
             return None
         left_px, right_px = self._edges_px(np.array([spot.start_ns, spot.start_ns + spot.duration_ns])).tolist()

@@ -7,11 +7,11 @@ from PyQt6.QtWidgets import QApplication, QScrollBar
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
-from glprof_recording.queries import places
-from glprof_recording.queries.boxes import UNPLACED, Row
-from glprof_recording.queries.places import Spot, Thing
-from glprof_recording.queries.timeline import Scene, Timeline
-from glprof_recording.selection import FrameRange, Selection
+from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.queries.timeline import search
+from glprof_recording.queries.timeline.lanes import Scene, Timeline
+from glprof_recording.queries.timeline.search import Location, TimelineItem
+from glprof_recording.queries.timeline.slices import UNPLACED, Row
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import RIGHT, Canvas
 from glprof_viewer.kit.tab import span_ns
@@ -26,7 +26,7 @@ _REACH_PX = 3
 
 
 class TimelineView(Canvas):
-    chosen = Signal(object)  # A Thing, or None.
+    chosen = Signal(object)  # A TimelineItem, or None.
     frame_chosen = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -51,13 +51,13 @@ class TimelineView(Canvas):
         self.history.clear()
         self.whole: Selection | None = None
         self.scene: Scene | None = None
-        self.thing: Thing | None = None  # What was clicked.
+        self.thing: TimelineItem | None = None  # What was clicked.
         self.is_untouched = True
         self._timeline = Timeline()
         self._bounds_ns, self._times_ns = (0, 1), np.zeros(0, np.int64)
         self._rows: set[Row] = set()  # All that were in view since the last jump, so that lanes stay where they are.
         self._may_drop_rows = False
-        self._hovered: tuple[object, Thing | None] = (None, None)
+        self._hovered: tuple[object, TimelineItem | None] = (None, None)
         self._asked: tuple[object, ...] = ()
 
     def show_recording(self, whole: Selection, bounds_ns: tuple[int, int], times_ns: Rows) -> None:
@@ -79,7 +79,7 @@ class TimelineView(Canvas):
         main_thread = int(self.whole.all_frames["thread"][:1].sum()) if self.whole else 0
         return Layout.of(self._rows, main_thread, self.fontMetrics().height(), self.scroll_bar.value())
 
-    def choose(self, thing: Thing | None) -> None:
+    def choose(self, thing: TimelineItem | None) -> None:
         self.thing = thing
         self.chosen.emit(thing)
         self.update()
@@ -89,7 +89,7 @@ class TimelineView(Canvas):
         self._may_drop_rows = not self.workspace.is_live
         self.show_span(start_ns, end_ns)
 
-    def go_to(self, thing: Thing) -> None:
+    def go_to(self, thing: TimelineItem) -> None:
         self.choose(thing)
         start_ns, length_ns = thing.spot.start_ns, max(thing.spot.duration_ns, 200)
         margin_ns = length_ns / (2 if thing.spot.row else 20)
@@ -135,7 +135,7 @@ class TimelineView(Canvas):
         whole, found = self.whole, self.box_at(point)
         self._click_query.cancel()
         if whole and found and found[1]["longest_at_ns"] != UNPLACED:
-            self._click_query.run(lambda: places.thing_of_box(whole, *found), self.choose)
+            self._click_query.run(lambda: search.thing_of_box(whole, *found), self.choose)
             return
         self.choose(None)
         if (frame := self.frame_at(point)) is not None:
@@ -149,9 +149,11 @@ class TimelineView(Canvas):
             self.zoom_to_selection()
 
     def dragged(self, start: float, end: float, *, adding: bool, finished: bool) -> None:
-        spot = Spot(None, int(min(start, end)), int(abs(end - start)))
+        spot = Location(None, int(min(start, end)), int(abs(end - start)))
         self.choose(
-            Thing(spot, [f"{units.duration(spot.duration_ns)} from {spot.start_ns / 1e9:.6f} s", "F zooms to it"])
+            TimelineItem(
+                spot, [f"{units.duration(spot.duration_ns)} from {spot.start_ns / 1e9:.6f} s", "F zooms to it"]
+            )
         )
 
     def hovered(self) -> None:
@@ -161,7 +163,7 @@ class TimelineView(Canvas):
             self._hovered = (key, None)
             self._hover_query.cancel()
             if whole and found and found[1]["count"] == 1:
-                self._hover_query.run(lambda: places.thing_of_box(whole, *found), self._take_hovered)
+                self._hover_query.run(lambda: search.thing_of_box(whole, *found), self._take_hovered)
         self.update()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
@@ -246,7 +248,7 @@ class TimelineView(Canvas):
             self.ask_for_scene()
         self.update()
 
-    def _take_hovered(self, thing: Thing | None) -> None:
+    def _take_hovered(self, thing: TimelineItem | None) -> None:
         self._hovered = (self._hovered[0], thing)
         self.update()
 

@@ -1,0 +1,124 @@
+"""One recording, from the client's Start until its last batch is acknowledged."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from glprof_agent.capture.collector import Collector, Probes
+from glprof_agent.capture.gaps import Gaps
+from glprof_agent.capture.process_capture import NEVER_NS, ProcessCapture
+from glprof_agent.capture.spool import Spool
+from glprof_protocol import gather, notes
+
+# After a stop, how long a process gets to end its frame and hand in its last results, and how long a worker gets.
+STOP_PATIENCE_NS = 1_000_000_000
+WORKER_PATIENCE_NS = 15_000_000_000
+
+
+class Capture:
+    def __init__(
+        self,
+        name: str,
+        request: notes.Request,
+        probes: Probes,
+        collectors: Sequence[Collector],
+        *,
+        program_has_started: bool,
+    ) -> None:
+        self.name = name
+        self.request = replace(request, gather=gather.check(request.gather))
+        self.spool = Spool(name)
+        self.processes: dict[int, ProcessCapture] = {}
+        self.reason: str | None = None  # Why it is ending.
+        self.is_read = False  # Nothing more of it will come from the probes.
+        self.is_closed = False  # The spool has all of it.
+        self.asked_ns = probes.clock.now_ns() if program_has_started else None
+        self._probes, self._clock, self._all_collectors = probes, probes.clock, collectors
+        self._origin_ns: int | None = None
+        self._limit_ns = NEVER_NS
+        self._last_end_ns = self._stopped_ns = 0
+        probes.memory.ask_for(self.request)
+        self._epoch = probes.memory.epoch
+        self.collectors = [collector for collector in collectors if set(collector.levels) & set(self.request.gather)]
+        for collector in collectors:
+            collector.is_gathering = collector in self.collectors
+            collector.start(self.request, program_has_started=program_has_started)
+
+    def stop(self, reason: str) -> None:
+        if self.reason is None:
+            self.reason, self._stopped_ns = reason, self._clock.now_ns()
+            self._probes.memory.ask_for(None)
+
+    def follow(self, gaps: Mapping[int, Gaps]) -> None:
+        """Notices which processes have begun and ended recording."""
+        windows = {reader: reader.window_ticks(self._epoch) for reader in self._probes.processes}
+        began_ns = {reader: self._clock.one_ns(ticks[0]) for reader, ticks in windows.items() if ticks[0] is not None}
+        if self._origin_ns is None and began_ns:
+            self._origin_ns = min(min(began_ns.values()), self._clock.now_ns())
+        origin_ns = self._origin_ns or 0
+        for reader, start_ns in began_ns.items():
+            if reader.number not in self.processes:
+                self.processes[reader.number] = ProcessCapture(
+                    reader,
+                    gaps[reader.number],
+                    self.request,
+                    self._clock,
+                    self.spool,
+                    max(start_ns, origin_ns),
+                    origin_ns,
+                )
+            ended_ticks = windows[reader][1]
+            ended_ns = NEVER_NS if ended_ticks is None else self._clock.one_ns(ended_ticks) - origin_ns
+            self.processes[reader.number].end_ns = min(ended_ns, self._limit_ns)
+        since_ns = self._origin_ns or self.asked_ns
+        if self.request.seconds and since_ns and self._clock.now_ns() - since_ns >= self.request.seconds * 1e9:
+            self.stop("limit")
+
+    def cut(self, limit_ns: int) -> None:
+        self._limit_ns = min(limit_ns, self._limit_ns)
+        for process in self.processes.values():
+            process.end_ns = min(process.end_ns, limit_ns)
+        self.stop("limit")
+        if self.reason == "program-ended":
+            self.reason = "limit"
+
+    def is_due(self) -> bool:
+        """Whether it has been stopped, and nothing more is to be expected."""
+        if self.reason is None:
+            return False
+        readers = (process.reader for process in self.processes.values())
+        return self._clock.now_ns() - self._stopped_ns > STOP_PATIENCE_NS or all(
+            reader.has_ended or (reader.window_ticks(self._epoch)[1] is not None and not reader.shared.awaited)
+            for reader in readers
+        )
+
+    def can_close(self) -> bool:
+        is_busy = any(collector.is_busy for collector in self._all_collectors)
+        return self.is_read and (not is_busy or self._clock.now_ns() - self._stopped_ns > WORKER_PATIENCE_NS)
+
+    def end_process(self, number: int) -> None:
+        process = self.processes.pop(number)
+        self._last_end_ns = max(self._last_end_ns, min(process.end_ns, process.now_ns()))
+
+    def add_notes(self, new_notes: Iterable[notes.Note]) -> None:
+        for note in new_notes:
+            self.spool.add_note(note)
+
+    def close(self, warnings: Sequence[str] = ()) -> None:
+        if self.is_closed:
+            return
+        self.stop("stopped")
+        texts = [*warnings]
+        for collector in self._all_collectors:
+            texts += collector.stop()
+            collector.is_gathering = False
+        if self._origin_ns is None and any(self._probes.memory.arena.process_pids):
+            texts.append("The program ended no frame while this was recorded: it was idle, stopped or stuck.")
+        if self.spool.is_overfull:
+            texts.append("The recording was ended early, because the link could not keep up.")
+        self.add_notes(
+            notes.WarningNote(id=number, text=text) for number, text in enumerate(texts, notes.AGENT_WARNING_ID)
+        )
+        self.add_notes([notes.End(reason=self.reason or "stopped", duration_ns=self._last_end_ns)])
+        self.spool.seal()
+        self.is_closed = True

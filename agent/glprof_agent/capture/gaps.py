@@ -1,0 +1,75 @@
+"""Stretches in which a process's time means nothing: it was stopped, the machine slept, or the clock stepped."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glprof_protocol.constants import Gap
+from glprof_protocol.tables import Rows
+
+# A debugger that only looks in, as one that attaches glprof does, makes a slow frame rather than a gap.
+_SHORTEST_STOP_NS = 40_000_000
+_SHORTEST_SUSPECTED_NS = 250_000_000  # Longer than a round.
+
+
+class Stretch(NamedTuple):
+    start_ns: int
+    end_ns: int
+    why: Gap
+
+
+class Gaps:
+    """The agent looks once a round, so it knows a gap's ends only to within a round."""
+
+    def __init__(self) -> None:
+        self.recent: deque[Stretch] = deque(maxlen=16)
+        self._fresh: list[Stretch] = []
+        self._stopped_ns: tuple[int, int] | None = None  # When it was first and last seen so.
+        self._suspected: Stretch | None = None
+
+    def add(self, stretch: Stretch) -> None:
+        self.recent.append(stretch)
+        self._fresh.append(stretch)
+
+    def suspect(self, stretch: Stretch) -> None:
+        """The agent was stopped for this stretch. Ctrl-Z would have stopped the program too."""
+        if stretch.end_ns - stretch.start_ns > _SHORTEST_SUSPECTED_NS:
+            self._suspected = stretch
+
+    def confirm(self, frames: Rows) -> None:
+        """It did, if one frame took most of that time."""
+        if self._suspected:
+            (start_ns, end_ns, why), ends_ns = self._suspected, frames["start_ns"] + frames["duration_ns"]
+            shared_ns = np.minimum(ends_ns, end_ns) - np.maximum(frames["start_ns"], start_ns)
+            if shared_ns.max() > (end_ns - start_ns) / 2:
+                frame = int(shared_ns.argmax())
+                self.add(Stretch(max(int(frames["start_ns"][frame]), start_ns), min(int(ends_ns[frame]), end_ns), why))
+                self._suspected = None
+            elif ends_ns.max() > end_ns:
+                self._suspected = None
+
+    def observe(self, now_ns: int, *, is_stopped: bool) -> None:
+        if is_stopped:
+            self._stopped_ns = (self._stopped_ns or (now_ns,))[0], now_ns
+        elif self._stopped_ns:
+            (first_ns, last_ns), self._stopped_ns = self._stopped_ns, None
+            if last_ns - first_ns >= _SHORTEST_STOP_NS:
+                self.add(Stretch(first_ns, last_ns, Gap.STOPPED))
+
+    def take_fresh(self) -> list[Stretch]:
+        fresh, self._fresh = self._fresh, []
+        return fresh
+
+    def touch(self, starts_ns: Rows, durations_ns: Rows, origin_ns: int = 0) -> NDArray[np.bool_] | None:
+        """Which of these intervals hold a gap. None if plainly none does."""
+        if not self.recent or not len(starts_ns) or int(starts_ns.min()) + origin_ns > self.recent[-1].end_ns:
+            return None
+        touched = np.zeros(len(starts_ns), bool)
+        for start_ns, end_ns, why in self.recent:
+            # A stop is known to cover its whole stretch, and so its middle. A jump may lie anywhere in its own.
+            if why is Gap.STOPPED:
+                start_ns = end_ns = (start_ns + end_ns) // 2
+            touched |= (starts_ns <= end_ns - origin_ns) & (starts_ns + durations_ns >= start_ns - origin_ns)
+        return touched

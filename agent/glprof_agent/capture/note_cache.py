@@ -1,0 +1,51 @@
+"""The notes that say who is who. A recording or a viewer that comes late is given them all."""
+
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from glprof_protocol import notes
+
+N = TypeVar("N", bound=notes.Note)
+
+# For each kind and process. A program may make threads and labels without end.
+_MAX_KEPT = 1 << 14
+_MAX_WARNINGS = 64
+# A watcher sees only frames.
+_FOR_WATCHERS = (notes.Process, notes.Thread, notes.Context, notes.Surface, notes.WarningNote)
+
+
+class NoteCache:
+    def __init__(self) -> None:
+        self._pages: dict[tuple[int, type], dict[int, notes.Note]] = {}
+        self._warnings: dict[tuple[int, str], int] = {}
+
+    def add(self, note: notes.Note) -> notes.Note | None:
+        """The note as it is to be sent, or None if it says nothing new."""
+        page = self._pages.setdefault((note.process, type(note)), {})
+        if isinstance(note, notes.WarningNote):
+            if len(page) >= _MAX_WARNINGS:
+                return None
+            note = replace(note, id=self._warnings.setdefault((note.process, note.text), len(self._warnings) + 1))
+        if page.get(note.id) == note:
+            return None
+        page[note.id] = note
+        if len(page) > _MAX_KEPT and not note.is_always_kept:
+            del page[next(iter(page))]
+        return note
+
+    def all(self) -> list[notes.Note]:
+        return [note for page in self._pages.values() for note in page.values()]
+
+    def of(self, note_type: type[N], process: int) -> list[N]:
+        return [note for note in self._pages.get((process, note_type), {}).values() if isinstance(note, note_type)]
+
+    def forget_kind(self, note_type: type[notes.Note]) -> None:
+        self._pages = {key: page for key, page in self._pages.items() if key[1] is not note_type}
+
+    def forget(self, process: int) -> None:
+        self._pages = {key: page for key, page in self._pages.items() if key[0] != process}
+
+
+def for_watchers(candidates: list[notes.Note]) -> list[notes.Note]:
+    return [note for note in candidates if isinstance(note, _FOR_WATCHERS)]

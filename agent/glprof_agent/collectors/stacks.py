@@ -1,0 +1,91 @@
+"""The `stacks` level. Each stack is sent at once with modules and offsets, and again once its names are found."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from glprof_agent.capture.collector import Collector, Probes
+from glprof_agent.capture.process_capture import ProcessCapture
+from glprof_agent.workers.worker import Worker
+from glprof_protocol import notes
+from glprof_protocol.constants import MAX_FUNCTIONS, Lost
+from glprof_protocol.levels.stacks import STACKS, Stack, StackFrame, without_binding
+from glprof_protocol.notes import Note
+from glprof_protocol.packing import Count
+
+MAX_STACKS = 1 << 14
+
+
+class SlowCall(notes.Note, frozen=True, kw_only=True):
+    """From the probe. Its times are in ticks."""
+
+    start: Count
+    end: Count
+    function: Annotated[int, Meta(ge=0, lt=MAX_FUNCTIONS)]
+    thread: Annotated[int, Meta(ge=0, lt=2**32)]
+    native: Annotated[tuple[StackFrame, ...], Meta(max_length=64)]
+    python: Annotated[tuple[StackFrame, ...], Meta(max_length=64)]
+
+
+class StackCollector(Collector):
+    levels = ("stacks",)
+    probe_notes = (SlowCall,)
+
+    def __init__(self, probes: Probes) -> None:
+        super().__init__(probes)
+        self._ids: dict[object, int] = {}
+        self._fresh: list[Note] = []
+        self._asked: list[Stack] = []
+        self._worker: Worker | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._asked)
+
+    def stop(self) -> list[str]:
+        warnings = ["Debug information was too slow to read, so some stacks have only modules and offsets."]
+        was_busy, self._ids, self._asked, self._fresh = self.is_busy, {}, [], []
+        self.close()
+        return warnings if was_busy else []
+
+    def add_probe_note(self, note: Note, process: ProcessCapture) -> None:
+        assert isinstance(note, SlowCall)
+        if (stack := self._identify(note)) is None:
+            process.lost[Lost.EVENTS] += 1
+            return
+        start_ns, end_ns = process.past_ns(note.start), process.past_ns(note.end)
+        interval = {"start_ns": start_ns, "duration_ns": max(end_ns - start_ns, 0)}
+        process.add(STACKS, STACKS.make(1, function=note.function, thread=note.thread, stack=stack, **interval))
+
+    def _identify(self, call: SlowCall) -> int | None:
+        """None once there are too many different ones."""
+        key = (call.process, call.native, call.python)
+        if key not in self._ids and len(self._ids) < MAX_STACKS:
+            self._ids[key] = len(self._ids) + 1
+            stack = Stack(
+                process=call.process, id=self._ids[key], native=list(call.native), python=without_binding(call.python)
+            )
+            self._fresh.append(stack)
+            self._asked.append(stack)
+            self._worker = self._worker or Worker("glprof_agent.workers.symbolizer")
+            self._worker.ask(msgspec.json.encode(stack.native))
+        return self._ids.get(key)
+
+    def news(self) -> list[Note]:
+        news, self._fresh = self._fresh, []
+        for answer in self._worker.answers() if self._worker else ():
+            stack = self._asked.pop(0)
+            with suppress(msgspec.DecodeError):
+                news.append(replace(stack, native=msgspec.json.decode(answer, type=list[StackFrame])))
+        return news
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+        self._worker = None
+
+
+COLLECTOR = StackCollector

@@ -1,0 +1,1 @@
+"""The memory that is shared with the probes, and reading it."""

@@ -1,0 +1,74 @@
+"""The probe's library, which the agent loads too: for its table of functions, its clock and its memory fence."""
+
+import ctypes
+import sys
+from collections.abc import Collection
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from glprof_agent.shm import layout
+from glprof_protocol.errors import GlprofError
+
+
+def path() -> Path:
+    found = Path(str(files("glprof_agent") / "libglprof.so"))
+    if sys.platform != "linux" or not found.exists():
+        raise GlprofError("This glprof has no probe, so it can only view. Programs are profiled on Linux.")
+    return found
+
+
+class EventKind(Struct, frozen=True):
+    name: str
+    values: list[str]
+    first_open_slot: int
+    open_slots: int
+
+
+class Description(Struct, frozen=True):
+    """What the probe's build has put into it."""
+
+    fingerprint: str  # Of the layout.
+    layout_id: int  # Of all this.
+    functions: dict[str, str]  # The kind of each.
+    levels: list[str]  # In the order of their bits.
+    events: list[EventKind]  # From kind 1 on.
+
+
+@cache
+def load() -> ctypes.PyDLL:
+    # Not CDLL: these calls are too short to be worth giving up the interpreter's lock.
+    loaded = ctypes.PyDLL(str(path()))
+    loaded.glprof_probe_counter.restype = ctypes.c_uint64
+    loaded.glprof_probe_description.restype = ctypes.c_char_p
+    return loaded
+
+
+@cache
+def description() -> Description:
+    found = msgspec.json.decode(load().glprof_probe_description(), type=Description)
+    if found.fingerprint != layout.fingerprint():
+        raise GlprofError("The probe comes from another version of glprof. Install glprof again.")
+    return found
+
+
+def gather_bits(levels: Collection[str]) -> int:
+    """A level that the agent gathers alone has no bit."""
+    return sum(1 << bit for bit, level in enumerate(description().levels) if level in levels)
+
+
+def fence() -> None:
+    load().glprof_probe_fence()
+
+
+@cache
+def function_names() -> list[str]:
+    return list(description().functions)
+
+
+@cache
+def function_kinds() -> list[str]:
+    return list(description().functions.values())

@@ -1,0 +1,1 @@
+"""How the probe gets into a program: by starting it, attaching to it, or from inside it."""

@@ -1,0 +1,1 @@
+"""Loading the probe into a process that is already running."""

@@ -1,0 +1,141 @@
+"""Starts the program with the probe in it, and stands in for it towards the shell."""
+
+import ctypes
+import errno
+import math
+import os
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from glprof_agent.targets import executable, preload, signals
+from glprof_agent.targets.diagnostics import Diagnostics
+from glprof_agent.workers import worker
+from glprof_protocol.errors import GlprofError
+
+_PR_SET_CHILD_SUBREAPER = 36
+# How long processes that were left behind, and do not use GL, get to start using it.
+_GRACE_S = 5.0
+# After a signal, how long they get to end. A shell's background job ignores Ctrl-C, and then just runs on.
+_FAREWELL_S = 1.5
+
+
+class Launch:
+    """Make it before any thread is started, since it takes over this process's signals."""
+
+    def __init__(self, command: list[str], *, stdout_to_stderr: bool = False) -> None:
+        self.command = [os.fsencode(word).decode(errors="replace") for word in command]
+        self.exit_status: int | None = None
+        self.last_signal: int | None = None  # The last that asked for an end.
+        self._arguments = command
+        self._stdout_to_stderr = stdout_to_stderr
+        self._pid: int | None = None
+        self._needed_s = time.monotonic()
+        self._ran_s = self._signalled_s = -math.inf
+        self._said_waiting = False
+        self._diagnostics = Diagnostics(_say)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        self._relay = signals.SignalRelay()
+        # Orphans come to us, so that a launcher script may exit before its game.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    def start(self, address: str) -> None:
+        name, *arguments = self._arguments
+        path = shutil.which(name) or name
+        environment = preload.environment(address)
+        try:
+            try:
+                self._spawn(self._arguments, environment)
+            except OSError as error:
+                if error.errno != errno.ENOEXEC or not executable.is_plain_text(name):
+                    raise
+                self._spawn(["/bin/sh", path, *arguments], environment)
+        except OSError as error:
+            raise GlprofError(f"Cannot run {name!r}: {executable.why_it_fails(name, error)}.") from None
+        except ValueError:
+            raise GlprofError(f"Cannot run {name!r}: there is no such program.") from None
+        self._diagnostics.foresee(self.command[0], Path(path))
+
+    def pass_signals_on(self) -> bool:
+        """Says whether any asked for an end."""
+        asks_for_end = False
+        for number, reached_group in self._relay.received():
+            if number in signals.ENDING - self._relay.ignored:
+                asks_for_end, self.last_signal, self._signalled_s = True, number, time.monotonic()
+            is_alive = self._pid is not None and self.exit_status is None
+            for pid in [self._pid or 0] if is_alive else [process.pid for process in _children()]:
+                with suppress(ProcessLookupError, PermissionError):
+                    if not reached_group or os.getpgid(pid) != os.getpgrp():
+                        os.kill(pid, number)
+        return asks_for_end
+
+    def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
+        self._reap()
+        self._diagnostics.look(lambda: _children(recursive=True), gl_pids)
+        now_s = time.monotonic()
+        if self.exit_status is None:
+            self._ran_s = self._needed_s = now_s
+            return True
+        if self._signalled_s > self._ran_s - _GRACE_S:
+            return bool(gl_pids) and now_s - max(self._signalled_s, self._ran_s) < _FAREWELL_S
+        if gl_pids:
+            self._needed_s = now_s
+            return True
+        left = _children()
+        if left and not drew_frames and not self._said_waiting and now_s - self._needed_s > _GRACE_S:
+            self._said_waiting = True
+            pids = ", ".join(str(process.pid) for process in left)
+            _say(f"waiting for what the program left running (pid {pids}). Ctrl-C ends that.")
+        return bool(left) and (not drew_frames or now_s - self._needed_s < _GRACE_S)
+
+    def warnings(self, any_joined: bool) -> list[str]:
+        return list(self._diagnostics.missed) if any_joined else self._diagnostics.why_empty(self.command[0])
+
+    def unsaid_warnings(self, any_joined: bool) -> list[str]:
+        """Those that have not been on stderr yet."""
+        return [warning for warning in self.warnings(any_joined) if warning not in self._diagnostics.said]
+
+    def end(self) -> None:
+        """Ends the program and all that it started: politely, then not."""
+        for number, patience_s in ((signal.SIGTERM, 2.0), (signal.SIGKILL, 2.0)):
+            signalled: set[psutil.Process] = set()
+            deadline_s = time.monotonic() + patience_s
+            while (left := set(_children(recursive=True))) and time.monotonic() < deadline_s:
+                for process in left - signalled:
+                    with suppress(psutil.Error):
+                        process.send_signal(number)
+                signalled |= left
+                time.sleep(0.01)
+                self._reap()
+
+    def _spawn(self, arguments: list[str], environment: dict[bytes, bytes]) -> None:
+        self._pid = os.posix_spawnp(
+            arguments[0],
+            arguments,
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)] if self._stdout_to_stderr else [],
+            setsigmask=self._relay.first_mask,
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these.
+        )
+
+    def _reap(self) -> None:
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self._pid:
+                    code = os.waitstatus_to_exitcode(ended[1])
+                    self.exit_status = code if code >= 0 else 128 - code
+
+
+def _children(*, recursive: bool = False) -> list[psutil.Process]:
+    return [child for child in psutil.Process().children(recursive) if child.pid not in worker.pids]
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):
+        print(f"glprof: {text}", file=sys.stderr, flush=True)

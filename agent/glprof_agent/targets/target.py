@@ -1,0 +1,18 @@
+"""What the agent needs of the program, however it came by it: launched, attached to, or its own process."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+
+class Target(Protocol):
+    command: list[str]
+    exit_status: int | None  # 128 + N for signal N. None while it runs, or if it is not ours to know.
+
+    def start(self, address: str) -> None:
+        """Gets the probe into the program. `address` tells the probe where its agent is."""
+
+    def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
+        """Asked every round, with the processes that have joined and still live."""
+
+    def warnings(self, any_joined: bool) -> list[str]:
+        """Asked as a recording ends: what its reader must know, above all why it is empty."""

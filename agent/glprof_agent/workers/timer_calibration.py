@@ -1,0 +1,103 @@
+"""Tries plain GPU timestamps on a draw of known cost. Run as a worker: it loads a GL driver, which the agent must not.
+
+A tiling renderer runs all the draws of a batch on one tile, and then on the next, so two timestamps in a batch show
+the time of one tile. Each line on stdin names a renderer, or is empty for the usual one, and gets the renderer and
+the share of the true time that they showed.
+"""
+
+import ctypes
+import json
+import os
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+os.environ["PYOPENGL_PLATFORM"] = "egl"
+
+from OpenGL import EGL, GL
+from OpenGL.EGL.EXT.device_base import egl_get_devices
+from OpenGL.error import Error as GLError
+from OpenGL.GL import shaders
+from OpenGL.raw.GL.VERSION.GL_3_3 import glGetQueryObjectui64v
+
+_SURFACELESS, _DEVICE = 0x31DD, 0x313F
+_SIDE_PX = 768
+_LEAST_NS = 5_000_000
+_VERTEX = "#version 140\nvoid main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }"
+_FRAGMENT = """#version 140
+uniform int rounds;
+out vec4 colour;
+void main() { colour = gl_FragCoord; for (int i = 0; i < rounds; i++) colour = sin(colour + colour.yzwx); }"""
+
+
+def _displays() -> Iterator[Any]:
+    yield EGL.eglGetPlatformDisplay(_SURFACELESS, None, None)
+    for device in egl_get_devices():
+        yield EGL.eglGetPlatformDisplay(_DEVICE, device, None)
+
+
+def _open(wanted: str) -> str | None:
+    for display in _displays():
+        try:
+            EGL.eglInitialize(display, None, None)
+            EGL.eglBindAPI(EGL.EGL_OPENGL_API)
+            context = EGL.eglCreateContext(display, EGL.EGLConfig(), EGL.EGL_NO_CONTEXT, None)
+            EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
+        except GLError:
+            continue
+        renderer: str = GL.glGetString(GL.GL_RENDERER).decode(errors="replace")
+        if wanted in ("", renderer):
+            return renderer
+    return None
+
+
+def _draw(rounds_location: int, rounds: int) -> None:
+    GL.glUniform1i(rounds_location, rounds)
+    GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+
+
+def _prepare() -> int:
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, target := GL.glGenRenderbuffers(1))
+    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_RGBA8, _SIDE_PX, _SIDE_PX)
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+    GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, target)
+    GL.glViewport(0, 0, _SIDE_PX, _SIDE_PX)
+    GL.glEnable(GL.GL_BLEND)  # So that no draw hides another.
+    GL.glBlendFunc(GL.GL_ONE, GL.GL_ONE)
+    stages = ((_VERTEX, GL.GL_VERTEX_SHADER), (_FRAGMENT, GL.GL_FRAGMENT_SHADER))
+    GL.glUseProgram(program := shaders.compileProgram(*(shaders.compileShader(*stage) for stage in stages)))
+    return int(GL.glGetUniformLocation(program, "rounds"))
+
+
+def _share_shown() -> float:
+    location, rounds, took_ns = _prepare(), 1, 0
+    _draw(location, 1)
+    GL.glFinish()
+    while rounds < 8 or (took_ns < _LEAST_NS and rounds < 1 << 14):
+        rounds, start_ns = rounds * 2, time.monotonic_ns()
+        _draw(location, rounds)
+        GL.glFinish()
+        took_ns = time.monotonic_ns() - start_ns
+    shares = []
+    for _ in range(5):
+        queries = GL.glGenQueries(3)
+        GL.glQueryCounter(queries[0], GL.GL_TIMESTAMP)
+        GL.glFlush()
+        for query, cost in zip(queries[1:], (0, rounds), strict=True):
+            _draw(location, cost)
+            GL.glQueryCounter(query, GL.GL_TIMESTAMP)
+        stamps_ns = [ctypes.c_uint64() for _ in queries]
+        for query, stamp_ns in zip(queries, stamps_ns, strict=True):
+            glGetQueryObjectui64v(query, GL.GL_QUERY_RESULT, ctypes.byref(stamp_ns))
+        light_ns, heavy_ns = (later.value - earlier.value for earlier, later in pairwise(stamps_ns))
+        shares.append(heavy_ns / max(light_ns + heavy_ns, 1))
+    return statistics.median(shares)
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        found = _open(json.loads(line))
+        print(json.dumps([found, _share_shown()] if found else None), flush=True)

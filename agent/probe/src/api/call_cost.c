@@ -1,0 +1,63 @@
+/* Measures what recording adds to a call, by sending an empty function through the real path. The agent runs this
+ * in its own process. */
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "core/dispatch.h"
+
+enum { ROUNDS = 15, CALLS = 2048 };
+
+TYPE_glDepthMask glDepthMask;
+
+static NOINLINE void do_nothing(uint8_t flag)
+{
+    __asm__ volatile("" : : "r"(flag));
+}
+
+static uint64_t time_calls(TYPE_glDepthMask *volatile function)
+{
+    uint64_t start = clock_ticks();
+    for (int count = 0; count < CALLS; count++)
+        function(1);
+    return clock_ticks() - start;
+}
+
+static uint64_t least(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+/* In ticks: all that a call gains, and the part that is counted in its duration. False if it cannot be measured. */
+EXPORT bool glprof_probe_measure_cost(bool use_counter, double *cost, double *floor)
+{
+    if (session.arena)
+        return false;
+    struct thread *thread = calloc(1, sizeof *thread + STATE_BYTES(thread_state)), *own_thread = current_thread;
+    struct ring *ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (thread && ring != MAP_FAILED) {
+        clock_uses_counter = use_counter;
+        session_changed();
+        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .slow_ticks = UINT64_MAX, .ring = ring};
+        current_thread = thread;
+        call_route_plainly(ID_glDepthMask, do_nothing);
+        uint64_t bare = UINT64_MAX, recorded = UINT64_MAX, inside = UINT64_MAX;
+        for (int round = 0; round < ROUNDS; round++) {
+            thread->head = 0;
+            bare = least(bare, time_calls(do_nothing));
+            recorded = least(recorded, time_calls(glDepthMask));
+            uint64_t sum = 0;
+            for (int slot = 0; slot < CALLS; slot++)
+                sum += ring->calls[slot].duration_and_function >> 16;
+            inside = least(inside, sum);
+        }
+        session_changed();
+        current_thread = own_thread;
+        *cost = (double)(recorded - least(bare, recorded)) / CALLS;
+        *floor = (double)least(inside - least(bare, inside), recorded - least(bare, recorded)) / CALLS;
+    }
+    bool is_measured = thread && ring != MAP_FAILED;
+    free(thread);
+    if (ring != MAP_FAILED)
+        munmap(ring, sizeof *ring);
+    return is_measured;
+}

@@ -1,0 +1,70 @@
+/* What glprof.h and the Python package call. */
+#include "collectors/gpu/results.h"
+#include "collectors/gpu/timers.h"
+#include "collectors/zones.h"
+#include "core/event.h"
+#include "core/frame.h"
+#include "glprof.h"
+
+#define WITH_THREAD(...)                                   \
+    KEEPING_ERRNO(struct thread *thread = thread_get(); \
+                  if (thread) { __VA_ARGS__; })
+
+static void begin(const char *name)
+{
+    WITH_THREAD(zone_begin(thread, ZONE_OWN, name, -1, clock_ticks()));
+}
+
+static void end(void)
+{
+    WITH_THREAD(zone_end(thread, ZONE_OWN, clock_ticks()));
+}
+
+static void set_paused(struct thread *thread, bool is_paused)
+{
+    if (is_paused && !thread->inside && thread->context && !thread->context->may_be_in_begin)
+        gpu_end_pass(thread);
+    if (session_set_paused(is_paused))
+        event_emit(thread, &(struct event){.kind = EVENT_PAUSES, .start = clock_ticks(), .values = {is_paused}});
+}
+
+static void pause_recording(void)
+{
+    WITH_THREAD(set_paused(thread, true));
+}
+
+static void resume_recording(void)
+{
+    WITH_THREAD(set_paused(thread, false));
+}
+
+static void end_frame(void)
+{
+    WITH_THREAD(frame_end_by_hand(thread));
+}
+
+/* Under the session's lock. */
+static glprof_frame_stats stats;
+
+ON(frame_measured, struct thread *thread, struct frame_record *frame)
+{
+    pthread_mutex_lock(&session_lock);
+    stats = (glprof_frame_stats){stats.frames + 1, clock_ticks_to_ns(frame->end - frame->start), frame->cpu_ns,
+                                 clock_ticks_to_ns(frame->swap_ticks), NOT_MEASURED, false};
+    pthread_mutex_unlock(&session_lock);
+}
+
+static int frame_stats(glprof_frame_stats *out)
+{
+    pthread_mutex_lock(&session_lock);
+    bool is_known = session.arena && stats.frames;
+    if (is_known) {
+        *out = stats;
+        out->gpu_ns = session_gather() & (GATHER_GPU | GATHER_DRAWS) ? gpu_latest_frame_ns : NOT_MEASURED;
+        out->recording = session.settings.recording && !session_is_paused();
+    }
+    pthread_mutex_unlock(&session_lock);
+    return is_known;
+}
+
+EXPORT const struct glprof_api glprof_api_1 = {begin, end, pause_recording, resume_recording, end_frame, frame_stats};

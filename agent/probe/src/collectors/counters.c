@@ -1,0 +1,46 @@
+#include "collectors/counters.h"
+
+#include "core/frame.h"
+#include "gl/bindings.h"
+#include "gl/draw.h"
+
+static void flush(struct thread *thread)
+{
+    if (!open_event_count(thread, EVENT_COUNTERS))
+        return;
+    struct event counters = *open_events(thread, EVENT_COUNTERS);
+    set_open_event_count(thread, EVENT_COUNTERS, 0);
+    RUN_HOOK(counters_closing, thread, &counters);
+    event_emit(thread, &counters);
+}
+
+void counters_add(const struct call *call, int counter, int64_t amount)
+{
+    struct thread *thread = call->thread;
+    if (!(thread->gather & (GATHER_CALLS | GATHER_TOTALS | GATHER_MEMORY)) || !thread->ring)
+        return;
+    struct event *open = open_events(thread, EVENT_COUNTERS);
+    if (open_event_count(thread, EVENT_COUNTERS) && frame_is_over(open->start, call->start))
+        flush(thread);
+    if (!open_event_count(thread, EVENT_COUNTERS)) {
+        *open = event_about(call, EVENT_COUNTERS);
+        open->values[COUNTERS_TEXTURE_BYTES] = open->values[COUNTERS_BUFFER_BYTES] = NOT_MEASURED;
+        set_open_event_count(thread, EVENT_COUNTERS, 1);
+    }
+    open->values[counter] += amount;
+}
+
+ON(program_switched, const struct call *call)
+{
+    counters_add(call, COUNTERS_PROGRAM_SWITCHES, 1);
+}
+
+ON(draw_counted, const struct call *call, int64_t vertices, int64_t instances)
+{
+    counters_add(call, COUNTERS_VERTICES, vertices * instances);
+}
+
+ON(thread_flushing, struct thread *thread)
+{
+    flush(thread);
+}

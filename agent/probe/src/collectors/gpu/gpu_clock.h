@@ -1,0 +1,23 @@
+/* A context's GPU counter, which may be narrow or run at its own pace, fitted to the probe's clock. */
+#pragma once
+
+#include "gl/context.h"
+
+struct gpu_clock {
+    int bits; /* 0 if there is no counter. */
+    uint64_t resolution_ns;
+    uint64_t ticks, reading; /* The latest pair that were read together. */
+    double spanned_ticks, spanned_counts;
+    double ticks_per_count;
+};
+
+void gpu_clock_start(struct gpu_clock *clock, const struct context *context);
+
+/* Reads the counter again, unless that was done lately. */
+void gpu_clock_refit(struct gpu_clock *clock, const struct context *context, bool from_scratch);
+
+/* When the counter read `stamp`, taken to be the time nearest `near` at which it could have. */
+uint64_t gpu_clock_to_ticks(const struct gpu_clock *clock, uint64_t stamp, uint64_t near);
+
+/* Negative if `end` comes first. */
+double gpu_clock_elapsed_ticks(const struct gpu_clock *clock, uint64_t start, uint64_t end);

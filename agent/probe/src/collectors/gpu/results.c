@@ -1,0 +1,204 @@
+#include "collectors/gpu/results.h"
+
+#include <stdlib.h>
+
+#include "collectors/gpu/timings.h"
+#include "core/frame.h"
+#include "gl/internal_calls.h"
+
+CONTEXT_STATE struct gpu gpu_state;
+
+_Atomic int64_t gpu_latest_frame_ns = NOT_MEASURED;
+
+static struct timing *timing_at(const struct gpu *gpu, uint64_t index)
+{
+    return &gpu->timings[index % MAX_TIMINGS];
+}
+
+static void spoil_pending(struct gpu *gpu)
+{
+    for (uint64_t index = gpu->tail; index < gpu->head; index++)
+        if (timing_at(gpu, index)->method != TIMED_NEVER && timing_at(gpu, index)->method != TIMED_BY_DRAWS)
+            timing_at(gpu, index)->method = TIMED_NOT;
+    if (gpu->pass.method != TIMED_BY_DRAWS)
+        gpu->pass.method = TIMED_NOT;
+}
+
+static void forget_query(struct timing *timing, uint32_t name)
+{
+    timing->start_query = timing->start_query == name ? 0 : timing->start_query;
+    for (int kind = 0; kind < QUERY_KINDS; kind++)
+        timing->queries[kind] = timing->queries[kind] == name ? 0 : timing->queries[kind];
+}
+
+ON(query_taken, struct context *context, uint32_t name)
+{
+    struct gpu *gpu = gpu_of(context);
+    for (uint64_t index = gpu->tail; index < gpu->head; index++)
+        forget_query(timing_at(gpu, index), name);
+    forget_query(&gpu->pass, name);
+}
+
+bool gpu_share_disjoint(struct call *call, bool was_set)
+{
+    struct context *context = call->thread->context;
+    if (!context || !context->can.is_es)
+        return was_set;
+    if (was_set && gpu_of(context)->timings) {
+        spoil_pending(gpu_of(context));
+        gpu_clock_refit(&gpu_of(context)->clock, context, true);
+    }
+    was_set |= gpu_of(context)->owes_disjoint;
+    gpu_of(context)->owes_disjoint = false;
+    return was_set;
+}
+
+static uint64_t later(uint64_t one, uint64_t other)
+{
+    return one > other ? one : other;
+}
+
+/* Sets the event's GPU delay and time, unless they are impossible: before the call was made, or in the future. */
+static void place(struct context *context, struct timing *timing, uint64_t now)
+{
+    struct gpu *gpu = gpu_of(context);
+    struct event *event = &timing->event;
+    uint64_t first = query_result(context, timing->start_query);
+    uint64_t last = query_result(context, timing->queries[QUERY_TIMESTAMP]);
+    uint64_t start = gpu_clock_to_ticks(&gpu->clock, first, event->start);
+    double elapsed = gpu_clock_elapsed_ticks(&gpu->clock, first, last);
+    /* The fit is only as good as it is near. */
+    uint64_t since = gpu->clock.ticks < timing->issued ? gpu->clock.ticks : timing->issued;
+    double slack = (double)clock_ticks_per_second / 500 + (double)(now - since) / 10;
+    if (elapsed < 0 || (double)start + elapsed > (double)now + slack || (double)start < (double)timing->issued - slack)
+        return;
+    uint64_t end = start + (uint64_t)elapsed;
+    if (timing->method == TIMED_TO_END) {
+        /* If nothing ran before the flush, the GPU was idle until then, or busy with the pass before. */
+        uint64_t earliest = later(gpu->previous_end, start >= timing->submitted ? timing->submitted : event->start);
+        start = earliest < start ? earliest : start;
+    } else if (gpu->flushes && later(gpu->previous_end, event->start) < end) {
+        /* The first stamp was submitted alone, and the GPU may then have sat idle until the call was made. */
+        start = later(start, later(gpu->previous_end, event->start));
+    }
+    gpu->previous_end = end;
+    event->values[GPU_DELAY_TICKS] = (int64_t)(later(start, event->start) - event->start);
+    event->values[GPU_NS] = clock_ticks_to_ns(end - start);
+}
+
+static void resolve(struct thread *thread, struct context *context, struct timing *timing, bool can_read)
+{
+    struct gpu *gpu = gpu_of(context);
+    int64_t *values = timing->event.values;
+    bool is_draw = timing->event.kind == EVENT_DRAWS;
+    values[GPU_DELAY_TICKS] = values[GPU_NS] = NOT_MEASURED;
+    if (timing->method == TIMED_BY_DRAWS && gpu->sum_start && gpu->sum_ns >= 0) {
+        values[GPU_DELAY_TICKS] = (int64_t)(later((uint64_t)gpu->sum_start, timing->event.start) - timing->event.start);
+        values[GPU_NS] = gpu->sum_ns;
+    } else if (can_read && timing->method != TIMED_NOT && timing->start_query && timing->queries[QUERY_TIMESTAMP]) {
+        place(context, timing, clock_ticks());
+    }
+    if (is_draw && timing->method != TIMED_NEVER) {
+        gpu->sum_start = gpu->sum_start ? gpu->sum_start : (int64_t)timing->event.start + values[GPU_DELAY_TICKS];
+        gpu->sum_ns = gpu->sum_ns < 0 || values[GPU_NS] < 0 ? NOT_MEASURED : gpu->sum_ns + values[GPU_NS];
+    } else if (!is_draw) {
+        gpu->sum_start = gpu->sum_ns = 0;
+    }
+
+    query_recycle(context, QUERY_TIMESTAMP, timing->start_query);
+    for (int kind = 0; kind < QUERY_KINDS; kind++) {
+        uint32_t name = timing->queries[kind];
+        if (is_draw && kind != QUERY_TIMESTAMP)
+            values[DRAWS_SAMPLES + kind - QUERY_SAMPLES] = name && can_read ? (int64_t)query_result(context, name) : NOT_MEASURED;
+        query_recycle(context, kind, name);
+    }
+
+    struct process *process = ACQUIRE(session.process);
+    if (!process || gpu->binding != session.binding)
+        return;
+    if (values[GPU_NS] < 0 && timing->method != TIMED_NEVER && timing->method != TIMED_BY_DRAWS)
+        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+    event_emit(thread, &timing->event);
+    process->awaited--;
+}
+
+void gpu_abandon(struct thread *thread, struct context *context)
+{
+    struct gpu *gpu = gpu_of(context);
+    while (gpu->tail < gpu->head)
+        resolve(thread, context, timing_at(gpu, gpu->tail++), false);
+}
+
+/* Queries of one kind finish in order, so the last of each speaks for the batch. */
+static bool is_ready(const struct context *context, uint64_t end)
+{
+    bool is_checked[QUERY_KINDS] = {0};
+    for (uint64_t index = end; index-- > gpu_of(context)->tail;) {
+        const struct timing *timing = timing_at(gpu_of(context), index);
+        for (int kind = 0; kind < QUERY_KINDS; kind++) {
+            uint32_t name = kind == QUERY_TIMESTAMP && !timing->queries[kind] ? timing->start_query : timing->queries[kind];
+            if (name && !is_checked[kind] && !query_is_ready(context, name))
+                return false;
+            is_checked[kind] |= name != 0;
+        }
+    }
+    return true;
+}
+
+static void read_batches(struct thread *thread, struct context *context, bool wait)
+{
+    struct gpu *gpu = gpu_of(context);
+    for (uint64_t end = gpu->tail + 1; end <= gpu->head; end++) {
+        if (!timing_at(gpu, end - 1)->ends_batch)
+            continue;
+        if (!wait && !is_ready(context, end))
+            return;
+        bool is_disjoint = context->can.is_es && context->can.has_timers && internal_get_integer(GL_GPU_DISJOINT_EXT);
+        if (is_disjoint) {
+            gpu->owes_disjoint = true;
+            spoil_pending(gpu);
+        }
+        gpu_clock_refit(&gpu_of(context)->clock, context, is_disjoint);
+        int64_t batch_ns = 0;
+        while (gpu->tail < end) {
+            struct timing *timing = timing_at(gpu, gpu->tail++);
+            resolve(thread, context, timing, true);
+            if (timing->event.kind == EVENT_PASSES)
+                batch_ns = batch_ns < 0 || timing->event.values[GPU_NS] < 0 ? NOT_MEASURED : batch_ns + timing->event.values[GPU_NS];
+        }
+        if (thread->ends_frames)
+            gpu_latest_frame_ns = batch_ns > 0 ? batch_ns : NOT_MEASURED;
+    }
+}
+
+void gpu_collect(struct thread *thread, bool wait)
+{
+    struct context *context = callable_context(thread);
+    if (!context)
+        return;
+    struct gpu *gpu = gpu_of(context);
+    gpu->collected = clock_ticks();
+    if (gpu->head == gpu->tail)
+        return;
+    timing_at(gpu, gpu->head - 1)->ends_batch = true;
+    /* With a query buffer bound, our result pointer would be taken as an offset into it. */
+    uint32_t buffer = context->can.has_query_buffer ? (uint32_t)internal_get_integer(GL_QUERY_BUFFER_BINDING) : 0;
+    if (buffer && !INTERNAL_GL(glIsBuffer)(buffer))
+        return; /* Deleted in another context: it could not be bound again. */
+    if (buffer)
+        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, 0);
+    AS_OWN_TIME(thread, read_batches(thread, context, wait));
+    if (buffer)
+        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, buffer);
+}
+
+ON(frame_started, struct thread *thread)
+{
+    gpu_collect(thread, false);
+}
+
+ON(context_freed, struct thread *thread, struct context *context)
+{
+    gpu_abandon(thread, context);
+    free(gpu_of(context)->timings);
+}

@@ -1,0 +1,222 @@
+#include "collectors/gpu/timers.h"
+
+#include <stdlib.h>
+
+#include "collectors/gpu/results.h"
+#include "collectors/gpu/timings.h"
+#include "core/dispatch.h"
+#include "core/frame.h"
+#include "gl/begin_end.h"
+#include "gl/bindings.h"
+#include "gl/draw.h"
+#include "gl/internal_calls.h"
+#include "gl/programs.h"
+#include "shm/note.h"
+
+static void announce(struct context *context)
+{
+    struct gpu *gpu = gpu_of(context);
+    const char *reason = gpu->clock.bits ? "" : context->can.has_timers
+        ? "The driver's timer queries have no counter."
+        : "The driver has no timer queries (ARB_timer_query or EXT_disjoint_timer_query).";
+    struct note note = note_begin("timer", context->id);
+    note_text(&note, "method", !gpu->clock.bits ? "none" : gpu->flushes ? "flushed timestamps" : "timestamps", -1);
+    note_text(&note, "reason", reason, -1);
+    if (gpu->clock.resolution_ns)
+        note_integer(&note, "resolution_ns", (int64_t)gpu->clock.resolution_ns);
+    note_end(&note);
+}
+
+static bool start(struct thread *thread, struct context *context)
+{
+    struct gpu *gpu = gpu_of(context);
+    struct arena *arena = ACQUIRE(session.arena);
+    if (!gpu->is_started) {
+        gpu->is_started = true;
+        gpu->timings = calloc(MAX_TIMINGS, sizeof *gpu->timings);
+        gpu_clock_start(&gpu->clock, context);
+        const enum function getters[] = {ID_glGetBooleanv, ID_glGetFloatv, ID_glGetIntegerv, ID_glGetInteger64v, ID_glGetInteger64vEXT};
+        for (size_t index = 0; context->can.is_es && index < COUNT_OF(getters); index++)
+            call_demand(getters[index], 1); /* For `gpu_share_disjoint`. */
+    }
+    if (!arena || !gpu->timings)
+        return false;
+    if (gpu->binding != thread->binding) {
+        gpu_abandon(thread, context);
+        gpu->binding = thread->binding;
+        gpu->announced = 0;
+    }
+    gpu->flushes = LOAD(arena->gpu_flush);
+    uint32_t statement = 2 * thread->generation + gpu->flushes;
+    if (gpu->announced != statement) {
+        gpu->announced = statement;
+        announce(context);
+        if (thread->gather & GATHER_PIXELS && !context->can.has_samples)
+            note_warning("GLES cannot count samples, so pixel counts are absent.");
+    }
+    return true;
+}
+
+static void enqueue(struct thread *thread, struct timing *timing)
+{
+    struct context *context = thread->context;
+    struct gpu *gpu = gpu_of(context);
+    struct process *process = ACQUIRE(session.process);
+    gpu->timings[gpu->head++ % MAX_TIMINGS] = *timing;
+    if (process && gpu->binding == session.binding)
+        process->awaited++;
+    timing->event.kind = 0;
+}
+
+/* A draw leaves room for the pass that it belongs to. */
+static bool has_room(const struct gpu *gpu, int count)
+{
+    return gpu->head - gpu->tail + (uint64_t)count <= MAX_TIMINGS;
+}
+
+static uint32_t stamp(struct context *context, bool flush)
+{
+    uint32_t name;
+    AS_OWN_TIME(current_thread, name = query_timestamp(context); if (flush) INTERNAL_GL(glFlush)());
+    return name;
+}
+
+void gpu_end_pass(struct thread *thread)
+{
+    struct context *context = callable_context(thread);
+    if (!context || !gpu_of(context)->pass.event.kind)
+        return;
+    struct timing *pass = &gpu_of(context)->pass;
+    if (pass->method == TIMED_BETWEEN || pass->method == TIMED_TO_END) {
+        pass->submitted = clock_ticks();
+        pass->queries[QUERY_TIMESTAMP] = stamp(context, pass->method == TIMED_TO_END);
+    }
+    if (has_room(gpu_of(context), 1)) {
+        enqueue(thread, pass);
+    } else {
+        pass->event.values[GPU_DELAY_TICKS] = pass->event.values[GPU_NS] = NOT_MEASURED;
+        event_emit(thread, &pass->event);
+        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+        pass->event.kind = 0;
+    }
+}
+
+void gpu_see_framebuffer(struct call *call, uint32_t target, uint32_t name)
+{
+    const struct context *context = call->thread->context;
+    if (context && target != GL_READ_FRAMEBUFFER && gpu_of(context)->pass.event.values[PASSES_FRAMEBUFFER] != name)
+        gpu_end_pass(call->thread);
+}
+
+static void begin_pass(struct call *call, struct context *context)
+{
+    struct thread *thread = call->thread;
+    struct gpu *gpu = gpu_of(context);
+    enum timing_method method = thread->gather & GATHER_DRAWS ? TIMED_BY_DRAWS : gpu->flushes ? TIMED_TO_END : TIMED_BETWEEN;
+    gpu->pass = (struct timing){.event = event_about(call, EVENT_PASSES), .method = has_room(gpu, 2) ? method : TIMED_NOT};
+    gpu->pass.event.start = 0; /* The call has yet to start. */
+    gpu->pass.issued = clock_ticks();
+    gpu->pass.event.values[PASSES_FRAMEBUFFER] = bindings_framebuffer(thread);
+    if (gpu->pass.method == TIMED_BETWEEN)
+        gpu->pass.start_query = stamp(context, false);
+}
+
+static void begin_draw(struct call *call, struct context *context, uint32_t program_id)
+{
+    struct thread *thread = call->thread;
+    struct gpu *gpu = gpu_of(context);
+    bool is_list = call_is_list(call);
+    if (!has_room(gpu, 2) || (is_list && LOAD(lists_are_unbalanced))) {
+        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+        if (gpu->pass.method == TIMED_BY_DRAWS)
+            gpu->pass.method = TIMED_NOT;
+        return;
+    }
+    bool is_timed = thread->gather & GATHER_DRAWS && gpu->clock.bits;
+    gpu->draw = (struct timing){.event = event_about(call, EVENT_DRAWS), .method = is_timed ? TIMED_BETWEEN : TIMED_NEVER};
+    gpu->draw.event.start = 0;
+    gpu->draw.issued = clock_ticks();
+    gpu->draw.event.values[DRAWS_PROGRAM] = program_id;
+    if (is_timed)
+        gpu->draw.start_query = stamp(context, gpu->flushes);
+    if (thread->gather & GATHER_PIXELS && program_id && !(is_list && LOAD(queries_may_clash)))
+        for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
+            AS_OWN_TIME(thread, gpu->draw.queries[kind] = query_begin(context, kind));
+}
+
+ON(draw_starting, struct call *call, enum draw_kind kind)
+{
+    struct thread *thread = call->thread;
+    struct context *context = thread->context;
+    struct gpu *gpu = gpu_of(context);
+    const struct event *pass = &gpu->pass.event;
+    /* A context that never swaps has its passes cut, and its results read, here. */
+    if (pass->kind && pass->zone != thread->zone)
+        gpu_end_pass(thread);
+    if (!thread->ends_frames && frame_is_over(gpu->collected, clock_ticks())) {
+        gpu_end_pass(thread);
+        gpu_collect(thread, false);
+    }
+    if (!pass->kind) {
+        if (!start(thread, context))
+            return;
+        if (thread->gather & (GATHER_GPU | GATHER_DRAWS) && gpu->clock.bits)
+            begin_pass(call, context);
+    }
+    if (thread->gather & (GATHER_DRAWS | GATHER_PIXELS))
+        begin_draw(call, context, kind == DRAW_CLEAR ? 0 : programs_current(thread));
+}
+
+ON(draw_ended, struct call *call, int64_t vertices)
+{
+    struct context *context = call->thread->context;
+    struct timing *pass = &gpu_of(context)->pass, *draw = &gpu_of(context)->draw;
+    if ((!pass->event.kind && !draw->event.kind) || context->is_in_list)
+        return;
+    pass->event.start = pass->event.start ? pass->event.start : call->start;
+    draw->event.start = draw->event.start ? draw->event.start : call->start;
+    pass->event.values[GPU_END] = draw->event.values[GPU_END] = (int64_t)call->end;
+    if (!callable_context(call->thread) || context->may_be_in_begin)
+        return;
+    /* After the first draw, since a change of framebuffer takes effect only then, and submits what came before. */
+    if (pass->event.kind && pass->method == TIMED_TO_END && !pass->start_query)
+        pass->start_query = stamp(context, false);
+    if (!draw->event.kind)
+        return;
+    for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
+        if (draw->queries[kind])
+            AS_OWN_TIME(call->thread, query_end(kind));
+    if (draw->method == TIMED_BETWEEN)
+        draw->queries[QUERY_TIMESTAMP] = stamp(context, gpu_of(context)->flushes);
+    draw->event.values[DRAWS_VERTICES] = vertices;
+    enqueue(call->thread, draw);
+}
+
+ON(draw_missed, struct thread *thread)
+{
+    thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+    if (thread->gather & GATHER_DRAWS)
+        gpu_of(thread->context)->pass.method = TIMED_NOT;
+}
+
+ON(frame_ending, struct call *call)
+{
+    gpu_end_pass(call->thread);
+}
+
+void gpu_see_context_switch(struct call *call, const void *handle)
+{
+    struct thread *thread = call->thread;
+    gpu_end_pass(thread);
+    if (thread->context && thread->context->handle != handle)
+        gpu_collect(thread, thread->context->is_destroyed);
+}
+
+void gpu_see_context_end(struct call *call, const void *handle)
+{
+    struct thread *thread = call->thread;
+    if (thread->context && thread->context->handle == handle) {
+        gpu_end_pass(thread);
+        gpu_collect(thread, true);
+    }
+}

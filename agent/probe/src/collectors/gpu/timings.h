@@ -1,0 +1,49 @@
+/* What GPU timing keeps for each context: the timings under way, and those that await their results. */
+#pragma once
+
+#include "collectors/gpu/gpu_clock.h"
+#include "collectors/gpu/query_pool.h"
+#include "core/event.h"
+
+enum { MAX_TIMINGS = 1 << 15 };
+
+/* Passes and draws begin with the same values. */
+enum { GPU_END = PASSES_END, GPU_DELAY_TICKS = PASSES_DELAY_TICKS, GPU_NS = PASSES_GPU_NS };
+_Static_assert((int)DRAWS_GPU_NS == (int)GPU_NS, "timers.toml must keep them alike");
+
+/* How a unit's GPU time follows from its timestamps. */
+enum timing_method {
+    TIMED_NOT,      /* It has none, or lost one. */
+    TIMED_BETWEEN,  /* From one to the other. */
+    TIMED_TO_END,   /* A tiling renderer runs the first along with the work, so it shows only that work had begun. */
+    TIMED_BY_DRAWS, /* A pass whose draws were timed: their sum. */
+    TIMED_NEVER,    /* A draw that was only counted. */
+};
+
+struct timing {
+    struct event event;
+    uint32_t start_query, queries[QUERY_KINDS]; /* That of QUERY_TIMESTAMP is the end's. */
+    uint64_t issued, submitted; /* When its first query went out, and when its last. */
+    enum timing_method method;
+    bool ends_batch; /* A batch, usually a frame, is read whole or not at all. */
+};
+
+struct gpu {
+    bool is_started;
+    struct gpu_clock clock;
+    struct timing *timings; /* A queue of MAX_TIMINGS. */
+    uint64_t head, tail;
+    uint32_t binding, announced; /* The agent that awaits them, and what it was told of the method. */
+    struct timing pass, draw;    /* Under way, if their events have a kind. */
+    bool flushes;
+    uint64_t collected, previous_end;
+    int64_t sum_start, sum_ns; /* Of the draws read since the last pass. */
+    bool owes_disjoint;
+};
+
+HIDDEN_EXTERN struct gpu gpu_state;
+
+static inline struct gpu *gpu_of(const struct context *context)
+{
+    return IN_CONTEXT(context, gpu_state);
+}

@@ -1,0 +1,15 @@
+/* The `memory` level: an estimate of what textures and buffers hold.
+ *
+ * Textures are followed always, since GLES cannot list them later. Buffers are redefined far more often, so they are
+ * followed only while `memory` is gathered, and listed when that starts.
+ */
+#pragma once
+
+#include "core/call.h"
+#include "gl/formats.h"
+
+void memory_see_texture_level(struct call *call, struct image image, uint32_t format, int32_t level);
+void memory_see_texture_storage(struct call *call, struct image image, uint32_t format, int32_t levels, int32_t samples);
+void memory_see_mipmaps(struct call *call, uint32_t target, uint32_t name);
+void memory_see_buffer_storage(struct call *call, uint32_t target, uint32_t name, int64_t size_bytes);
+void memory_see_delete(struct call *call, bool are_textures, int32_t count, const uint32_t *names);

@@ -1,0 +1,144 @@
+#include "core/dispatch.h"
+
+#include "core/frame.h"
+#include "loader/lookup.h"
+
+_Static_assert((int)FUNCTION_COUNT <= (int)MAX_FUNCTIONS, "raise MAX_FUNCTIONS");
+
+void *_Atomic call_bypasses[FUNCTION_COUNT];
+
+/* For each function, the real one while its calls need a record and nothing else. */
+static void *_Atomic plain_routes[FUNCTION_COUNT];
+
+static _Atomic int demands[FUNCTION_COUNT];
+
+void call_demand(enum function function, int change)
+{
+    demands[function] += change;
+    if (call_bypasses[function])
+        call_bypasses[function] = NULL;
+}
+
+/* The next call of every function takes the slow path, which chooses its route again. */
+ON(session_changed, void)
+{
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        RELEASE(call_bypasses[function], NULL);
+        RELEASE(plain_routes[function], NULL);
+    }
+}
+
+void call_route_plainly(enum function function, void *real)
+{
+    plain_routes[function] = real;
+}
+
+static void set_route(void *_Atomic *routes, const struct call *call, uint32_t generation)
+{
+    routes[call->function] = call->real;
+    /* Another thread may have changed the session, and cleared the routes, just before that store. */
+    if (session.generation != generation || (routes == call_bypasses && demands[call->function]))
+        routes[call->function] = NULL;
+}
+
+static NOINLINE bool enter_slowly(struct call *call)
+{
+    const struct function_info *info = &function_table[call->function];
+    uint32_t generation = session.generation;
+    struct thread *thread = current_thread;
+    call->real = lookup_real(call->function);
+    call->thread = NULL;
+    call->is_plain = false;
+    /* A call from deeper in the stack comes from the driver or an overlay. One from higher up shows that the last
+     * call never returned, as when an X error handler jumps out of it. */
+    if (thread && (uintptr_t)call < thread->inside)
+        return false;
+
+    /* Until a frame has ended, nothing else would notice Record or Stop. */
+    bool polls = info->flags & FUNCTION_POLLS || (info->kind == KIND_DRAW && !frame_has_ended());
+    if (polls && session_open())
+        frame_poll_if_stalled(clock_ticks());
+    if (!(thread = thread_get())) {
+        set_route(call_bypasses, call, generation);
+        return false;
+    }
+
+    int frame_end = session.settings.frame_end_function;
+    call->ends_frame = frame_end < 0 ? info->flags & FUNCTION_ENDS_FRAME : frame_end == call->function;
+    if (!call->ends_frame && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
+        set_route(plain_routes, call, generation);
+    else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
+        set_route(call_bypasses, call, generation);
+    call->surface = 0;
+    call->thread = thread;
+    thread->inside = (uintptr_t)call;
+    if (call->ends_frame)
+        RUN_HOOK(frame_ending, call);
+    return true;
+}
+
+static inline bool enter(struct call *call, enum function function)
+{
+    struct thread *thread = current_thread;
+    void *real = LOAD(plain_routes[function]);
+    call->function = function;
+    if (LIKELY(real && thread && !thread->inside && thread->generation == LOAD(session.generation))) {
+        call->real = real;
+        call->thread = thread;
+        call->is_plain = true;
+        thread->inside = (uintptr_t)call;
+        return true;
+    }
+    bool is_own;
+    KEEPING_ERRNO(is_own = enter_slowly(call));
+    return is_own;
+}
+
+static NOINLINE void leave_slowly(struct call *call)
+{
+    struct thread *thread = call->thread;
+    bool ends_frame = !call->is_plain && call->ends_frame;
+    /* A coarse counter could put the swap at the very end of its frame, which is the next one's start. */
+    while (ends_frame && call->end == call->start)
+        call_stop(call);
+    RUN_HOOK(call_ended, call);
+    if (ends_frame)
+        frame_end(call);
+    else if (thread->gather)
+        frame_poll_if_stalled(call->end);
+    thread->inside = 0;
+}
+
+static inline void leave(struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (LIKELY(call->is_plain && thread->head < thread->limit && call->end - call->start < thread->slow_ticks)) {
+        call_store(thread, call->start, call->end - call->start, call->function);
+        thread->inside = 0;
+    } else if (thread) {
+        KEEPING_ERRNO(leave_slowly(call));
+    }
+}
+
+bool call_enter(struct call *call, enum function function)
+{
+    return enter(call, function);
+}
+
+void call_leave(struct call *call)
+{
+    leave(call);
+}
+
+void *call_begin(struct call *call, enum function function)
+{
+    enter(call, function);
+    call_start(call);
+    return call->real;
+}
+
+void call_end(struct call *call)
+{
+    call_stop(call);
+    leave(call);
+}

@@ -1,0 +1,95 @@
+#include "core/surface.h"
+
+#include <stdio.h>
+
+#include "shm/note.h"
+
+/* Beyond this many, the surface that has rested longest is forgotten, and would come back under a new id. */
+enum { MAX_SURFACES = 64 };
+
+static struct surface surfaces[MAX_SURFACES];
+static uint32_t surface_count;
+
+static void announce(const struct surface *surface, const struct call *call)
+{
+    char name[96];
+    const char *function = call->function == BY_HAND ? "glprof_frame" : function_name(call->function);
+    if (surface->function >= 0)
+        snprintf(name, sizeof name, "%s", function);
+    else
+        snprintf(name, sizeof name, "%s %#lx", function[0] == 'e' ? "EGL surface" : "GLX drawable", surface->handle);
+    struct note note = note_begin("surface", surface->id);
+    note_text(&note, "name", name, -1);
+    note_integer(&note, "context", surface->context_id);
+    if (surface->width > 0 && surface->height > 0) {
+        note_integer(&note, "width", surface->width);
+        note_integer(&note, "height", surface->height);
+    }
+    if (surface->swap_interval != NO_SWAP_INTERVAL)
+        note_integer(&note, "swap_interval", surface->swap_interval);
+    note_end(&note);
+}
+
+static struct surface identify(const struct call *call)
+{
+    bool is_swap = call->surface && session.settings.frame_end_function < 0;
+    return (struct surface){.handle = is_swap ? call->surface : 0, .function = is_swap ? -1 : call->function};
+}
+
+static struct surface *find(const struct call *call)
+{
+    struct surface wanted = identify(call);
+    for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++)
+        if (surface->id && surface->handle == wanted.handle && surface->function == wanted.function)
+            return surface;
+    return NULL;
+}
+
+struct surface *surface_of(const struct call *call, const struct cpu_usage *latest)
+{
+    struct surface *surface = find(call), was = surface ? *surface : (struct surface){0};
+    if (!surface) {
+        surface = surfaces;
+        for (struct surface *other = surfaces; other < surfaces + MAX_SURFACES; other++)
+            surface = other->frame_start.ticks < surface->frame_start.ticks ? other : surface;
+        *surface = identify(call);
+        surface->id = ++surface_count;
+        surface->frame_start = *latest;
+        surface->swap_interval = NO_SWAP_INTERVAL;
+    }
+    if (!surface->context_id)
+        surface->context_id = call->thread->context_id;
+    if (call->surface && call->swap_interval != NO_SWAP_INTERVAL && surface->function < 0)
+        surface->swap_interval = call->swap_interval;
+    if (call->surface && call->width) {
+        surface->width = call->width;
+        surface->height = call->height;
+        surface->measured = call->end;
+    }
+    if (surface->id != was.id || surface->context_id != was.context_id || surface->swap_interval != was.swap_interval ||
+        surface->width != was.width || surface->height != was.height)
+        announce(surface, call);
+    return surface;
+}
+
+void surfaces_restart(const struct cpu_usage *start, bool windows_too)
+{
+    for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++)
+        if (surface->id && (surface->function >= 0 || windows_too))
+            surface->frame_start = *start;
+}
+
+void surfaces_forget_all(void)
+{
+    for (int slot = 0; slot < MAX_SURFACES; slot++)
+        surfaces[slot] = (struct surface){0};
+}
+
+struct surface surface_copy(const struct call *call)
+{
+    pthread_mutex_lock(&session_lock);
+    const struct surface *surface = find(call);
+    struct surface copy = surface ? *surface : (struct surface){0};
+    pthread_mutex_unlock(&session_lock);
+    return copy;
+}

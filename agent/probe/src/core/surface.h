@@ -1,0 +1,26 @@
+/* Surfaces: whatever has frames of its own. That is a window or pbuffer, or else the function that ends them. */
+#pragma once
+
+#include "core/call.h"
+#include "core/cpu_usage.h"
+
+/* In place of a function, for a frame that glprof_frame ended. */
+enum { BY_HAND = FUNCTION_COUNT };
+
+struct surface {
+    uint32_t id; /* 0 for a free slot. */
+    uintptr_t handle;
+    int function; /* The one that ends its frames, or -1 for any swap function. */
+    uint32_t context_id;
+    int32_t width, height, swap_interval;
+    uint64_t measured;
+    struct cpu_usage frame_start;
+};
+
+/* These need the session's lock. A new surface's first frame begins at `latest`. */
+struct surface *surface_of(const struct call *call, const struct cpu_usage *latest);
+void surfaces_restart(const struct cpu_usage *start, bool windows_too);
+void surfaces_forget_all(void);
+
+/* The surface that this call presents, as it was after its last frame. Its id is 0 if it has had none. */
+struct surface surface_copy(const struct call *call);

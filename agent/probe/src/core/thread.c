@@ -1,0 +1,135 @@
+#include "core/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shm/note.h"
+
+_Thread_local struct thread *current_thread;
+
+/* Threads that have ended, with their rings. */
+static struct thread *spares;
+static pthread_key_t exit_key;
+static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+
+static void announce(const struct thread *thread)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    struct note note = note_begin("thread", thread->id);
+    note_text(&note, "name", name, -1);
+    note_end(&note);
+}
+
+static void on_thread_exit(void *state)
+{
+    struct thread *thread = state;
+    if (thread != current_thread)
+        return; /* It is from before a fork. */
+    RUN_HOOK(thread_ending, thread);
+    RUN_HOOK(thread_flushing, thread);
+    current_thread = NULL;
+    pthread_mutex_lock(&session_lock);
+    thread->next_spare = spares;
+    spares = thread;
+    pthread_mutex_unlock(&session_lock);
+}
+
+static void create_exit_key(void)
+{
+    pthread_key_create(&exit_key, on_thread_exit);
+}
+
+static struct thread *adopt(void)
+{
+    pthread_mutex_lock(&session_lock);
+    struct thread *thread = spares;
+    if (thread)
+        spares = thread->next_spare;
+    pthread_mutex_unlock(&session_lock);
+    if (!thread && !(thread = calloc(1, sizeof *thread + STATE_BYTES(thread_state))))
+        return NULL;
+
+    thread->id = (uint32_t)syscall(SYS_gettid);
+    thread->inside = 0;
+    thread->generation = 0;
+    thread->ends_frames = false;
+    thread->own_ticks_before_frame = thread->own_ticks;
+    memset(thread->state, 0, STATE_BYTES(thread_state));
+    pthread_once(&exit_key_once, create_exit_key);
+    pthread_setspecific(exit_key, thread);
+    if (thread->binding == session.binding)
+        announce(thread);
+    return current_thread = thread;
+}
+
+static void catch_up(struct thread *thread)
+{
+    pthread_mutex_lock(&session_lock);
+    bool is_rebound = thread->binding != session.binding;
+    if (thread->ring && (is_rebound || !session.arena)) {
+        /* The arena stays mapped, and would keep every page of the file that a gone agent left. */
+        madvise(thread->ring, RING_BYTES, MADV_REMOVE);
+        munmap(thread->ring, RING_BYTES);
+        thread->ring = NULL;
+    }
+    if (is_rebound) {
+        thread->binding = session.binding;
+        thread->ring = session_claim_ring();
+        thread->head = thread->zone = 0;
+        memset(thread->state, 0, STATE_BYTES(thread_state));
+        announce(thread);
+    }
+    RUN_HOOK(thread_flushing, thread);
+    thread->gather = session_gather();
+    thread->slow_ticks = UINT64_MAX;
+    RUN_HOOK(thread_updated, thread);
+    thread->generation = session.generation;
+    thread->scope_is_stored = false;
+    thread->limit = 0;
+    pthread_mutex_unlock(&session_lock);
+}
+
+struct thread *thread_get(void)
+{
+    struct thread *thread = current_thread;
+    if (!thread && !(session_open() && (thread = adopt())))
+        return NULL;
+    if (thread->generation != ACQUIRE(session.generation))
+        catch_up(thread);
+    return thread;
+}
+
+ON(forked, void)
+{
+    struct thread *thread = current_thread;
+    /* Left valid but idle, because the fork may have come from inside a GL call. */
+    if (thread) {
+        thread->ring = NULL;
+        thread->context = NULL;
+        thread->limit = 0;
+        thread->gather = 0;
+    }
+    current_thread = NULL;
+    spares = NULL;
+}
+
+void thread_leave_scope(struct thread *thread)
+{
+    RUN_HOOK(scope_ending, thread);
+    thread->scope_is_stored = false;
+    thread->limit = 0;
+}
+
+void thread_count_lost(struct thread *thread, int lost_as, uint64_t count)
+{
+    struct process *process = ACQUIRE(session.process);
+    if (thread->ring)
+        thread->ring->lost[lost_as] += count;
+    else if (process)
+        process->lost[lost_as] += count;
+}

@@ -1,0 +1,156 @@
+/* Live experiments. Each override is put on just before a draw and taken off just after, so the program never finds
+ * its state changed, and nothing is left to undo when an experiment ends. */
+#include "collectors/gpu/query_pool.h"
+#include "collectors/gpu/timers.h"
+#include "core/frame.h"
+#include "experiments/program_clone.h"
+#include "gl/begin_end.h"
+#include "gl/bindings.h"
+#include "gl/draw.h"
+#include "gl/internal_calls.h"
+#include "gl/programs.h"
+
+/* What a draw under way has had changed. */
+static CONTEXT_STATE struct override {
+    bool is_applied, discards, scissors, had_scissor;
+    int32_t scissor_box[4];
+    uint32_t replaced_program;
+} override_state;
+
+/* Under the session's lock. */
+static _Atomic uint32_t serial;
+static uint32_t block_frames;
+static uint64_t frames;
+static _Atomic struct variant current;
+
+static void stop(void)
+{
+    serial = 0;
+    current = (struct variant){0};
+    session.extra_gather = 0;
+}
+
+ON(session_left, void)
+{
+    stop();
+}
+
+/* So that each frame of an experiment holds its own GPU work, and nothing of the frame before. */
+ON(frame_ending, struct call *call)
+{
+    struct thread *thread = call->thread;
+    if (thread->gather & GATHER_EXPERIMENT && callable_context(thread)) {
+        gpu_end_pass(thread);
+        AS_OWN_TIME(thread, INTERNAL_GL(glFinish)());
+    }
+}
+
+/* Flags the frame that has ended, and moves on to the next. */
+ON(frame_measured, struct thread *thread, struct frame_record *frame)
+{
+    struct arena *arena = ACQUIRE(session.arena);
+    if (!arena)
+        return;
+    const struct experiment *asked = &arena->experiment;
+    /* A stopped agent could not end it. */
+    bool is_wanted = asked->process_slot == session.process_slot && frame->end < LOAD(arena->heartbeat) + clock_ticks_per_second;
+    uint32_t asked_serial = is_wanted ? ACQUIRE(asked->serial) : 0;
+    clones_drop_stale(thread, asked_serial);
+    if (!asked_serial && !serial)
+        return;
+
+    pthread_mutex_lock(&session_lock);
+    if (serial) {
+        frame->flags = FRAME_FLAG_EXPERIMENT | (frames % block_frames ? 0 : FRAME_WARM_UP);
+        frame->flags |= (uint64_t)(serial & 0xff) << 8 | frames / block_frames << 16;
+    }
+    frames++;
+    if (serial != asked_serial) {
+        stop();
+        if ((serial = asked_serial))
+            session.extra_gather = GATHER_EXPERIMENT | asked->gather;
+        block_frames = asked->block_frames ? asked->block_frames : 1;
+        frames = 0;
+        session_changed();
+    }
+    if (serial)
+        current = asked->schedule[frames / block_frames % SCHEDULE_BLOCKS];
+    pthread_mutex_unlock(&session_lock);
+}
+
+static uintptr_t draw_nothing(void)
+{
+    return 0;
+}
+
+/* The program would see the results of these draws change. */
+static bool is_watched(const struct context *context)
+{
+    bool feeds_back = context->can.has_feedback_objects && internal_get_integer(GL_TRANSFORM_FEEDBACK_ACTIVE);
+    return feeds_back || queries_are_open(context);
+}
+
+/* glScissor and glEnable would set those of every viewport. */
+static void set_scissor(const struct context *context, bool is_on, const int32_t box[4])
+{
+    if (context->can.has_viewport_array) {
+        INTERNAL_GL(glScissorIndexedv)(0, box);
+        (is_on ? INTERNAL_GL(glEnablei) : INTERNAL_GL(glDisablei))(GL_SCISSOR_TEST, 0);
+    } else {
+        INTERNAL_GL(glScissor)(box[0], box[1], box[2], box[3]);
+        (is_on ? INTERNAL_GL(glEnable) : INTERNAL_GL(glDisable))(GL_SCISSOR_TEST);
+    }
+}
+
+ON(draw_issuing, struct call *call, enum draw_kind kind)
+{
+    if (!(call->thread->gather & GATHER_EXPERIMENT) || kind < DRAW_GEOMETRY)
+        return;
+    uint32_t program_id = programs_current(call->thread);
+    struct variant variant = LOAD(current);
+    struct context *context = call->thread->context;
+    struct arena *arena = ACQUIRE(session.arena);
+    struct override *override = IN_CONTEXT(context, override_state);
+    bool is_list = call_is_list(call);
+    if (!arena || !variant.overrides || (variant.program_id && variant.program_id != program_id) || override->is_applied)
+        return;
+    /* A list might change the very state that is to be put back. */
+    if (is_watched(context) || (is_list && (LOAD(lists_are_unbalanced) || LOAD(queries_may_clash)))) {
+        arena->experiment.spared_draws++;
+        return;
+    }
+    if (variant.overrides & OVERRIDE_SKIP && kind != DRAW_COMPOUND) {
+        call->real = draw_nothing;
+        return;
+    }
+    *override = (struct override){.is_applied = true};
+    if (variant.overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD) && capabilities_reach(&context->can, 30, 30)) {
+        if ((override->discards = !INTERNAL_GL(glIsEnabled)(GL_RASTERIZER_DISCARD)))
+            INTERNAL_GL(glEnable)(GL_RASTERIZER_DISCARD);
+    } else if (variant.overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD)) {
+        arena->experiment.cannot_discard = true;
+    }
+    if ((override->scissors = variant.overrides & OVERRIDE_SCISSOR)) {
+        override->had_scissor = INTERNAL_GL(glIsEnabled)(GL_SCISSOR_TEST);
+        INTERNAL_GL(glGetIntegerv)(GL_SCISSOR_BOX, override->scissor_box);
+        set_scissor(context, true, (const int32_t[]){0, 0, 1, 1});
+    }
+    uint32_t program = variant.overrides & OVERRIDE_SHADER ? bindings_program(call->thread) : 0;
+    if (program && clone_use(context, &arena->experiment, variant.clone % MAX_CLONES, program))
+        override->replaced_program = program;
+}
+
+ON(draw_issued, struct call *call)
+{
+    struct context *context = call->thread->context;
+    struct override *override = IN_CONTEXT(context, override_state);
+    if (!override->is_applied || !callable_context(call->thread) || context->may_be_in_begin)
+        return;
+    override->is_applied = false;
+    if (override->discards)
+        INTERNAL_GL(glDisable)(GL_RASTERIZER_DISCARD);
+    if (override->scissors)
+        set_scissor(context, override->had_scissor, override->scissor_box);
+    if (override->replaced_program)
+        INTERNAL_GL(glUseProgram)(override->replaced_program);
+}

@@ -1,0 +1,17 @@
+/* Keeps the uniforms and block bindings of one shader program the same as those of another. */
+#pragma once
+
+#include "gl/capabilities.h"
+
+enum { MAX_UNIFORM_NAME_BYTES = 256 };
+
+struct uniforms {
+    struct uniform *pairs;
+    uint32_t count, capacity;
+};
+
+void uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to);
+
+/* `to` must be in use. */
+void uniforms_copy(struct uniforms *uniforms, uint32_t from, uint32_t to);
+void uniforms_free(struct uniforms *uniforms);

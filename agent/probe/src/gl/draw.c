@@ -1,0 +1,89 @@
+#include "gl/draw.h"
+
+#include "gl/begin_end.h"
+#include "gl/bindings.h"
+
+static CONTEXT_STATE struct draw_under_way {
+    bool is_bracketed;
+    uint64_t head_at_begin;
+} draw_state;
+
+void draw_before(struct call *call, enum draw_kind kind)
+{
+    struct thread *thread = call->thread;
+    if (!(thread->gather & GATHER_AROUND_DRAWS) || !callable_context(thread))
+        return;
+    if (call_is_list(call) && thread->context->may_be_in_begin) {
+        RUN_HOOK(draw_missed, thread);
+        return;
+    }
+    thread->context->may_be_in_begin = false;
+    IN_CONTEXT(thread->context, draw_state)->is_bracketed = true;
+    RUN_HOOK(draw_starting, call, kind);
+    RUN_HOOK(draw_issuing, call, kind);
+}
+
+static void finish(struct call *call, int64_t vertices)
+{
+    struct context *context = call->thread->context;
+    if (!context || !IN_CONTEXT(context, draw_state)->is_bracketed)
+        return;
+    IN_CONTEXT(context, draw_state)->is_bracketed = !callable_context(call->thread) || context->may_be_in_begin;
+    RUN_HOOK(draw_issued, call);
+    RUN_HOOK(draw_ended, call, vertices);
+}
+
+void draw_after(struct call *call, int64_t vertices, int64_t instances)
+{
+    struct thread *thread = call->thread;
+    bool is_counted = vertices >= 0 && instances >= 0;
+    if (!(thread->context && thread->context->is_in_begin))
+        finish(call, is_counted ? vertices * instances : NOT_MEASURED);
+    if (is_counted && thread->gather)
+        RUN_HOOK(draw_counted, call, vertices, instances);
+}
+
+void draw_after_list(struct call *call)
+{
+    if (call->thread->gather & GATHER_EACH_DRAW)
+        bindings_forget(call); /* The list may have bound a program. */
+    begin_end_see_list_call(call);
+    draw_after(call, NOT_MEASURED, NOT_MEASURED);
+}
+
+void draw_after_begin(struct call *call)
+{
+    begin_end_see(call, true);
+    if (call->thread->context)
+        IN_CONTEXT(call->thread->context, draw_state)->head_at_begin = call->thread->head;
+    finish(call, NOT_MEASURED);
+}
+
+/* From the records since glBegin, so that glVertex needs no hook. */
+static int64_t count_vertices(const struct thread *thread)
+{
+    uint64_t first = IN_CONTEXT(thread->context, draw_state)->head_at_begin;
+    if (!thread->limit || thread->head - first > CALL_SLOTS)
+        return NOT_MEASURED;
+    int64_t count = 0;
+    for (uint64_t at = first; at < thread->head; at++) {
+        uint16_t function = (uint16_t)thread->ring->calls[at % CALL_SLOTS].duration_and_function;
+        count += (function >= ID_glVertex2bOES && function <= ID_glVertex4xvOES) || function == ID_glArrayElement;
+    }
+    return count;
+}
+
+void draw_after_end(struct call *call)
+{
+    struct context *context = call->thread->context;
+    begin_end_see(call, false);
+    finish(call, context && call->thread->gather & GATHER_EACH_DRAW ? count_vertices(call->thread) : NOT_MEASURED);
+}
+
+int64_t draw_sum(const int32_t *counts, int32_t length)
+{
+    int64_t sum = 0;
+    for (int32_t index = 0; counts && index < length; index++)
+        sum += counts[index];
+    return sum;
+}

@@ -1,0 +1,45 @@
+#include "gl/swap.h"
+
+#include "core/surface.h"
+#include "loader/lookup.h"
+
+static CONTEXT_STATE struct swap_interval {
+    bool is_known;
+    int32_t value;
+} interval_state;
+
+void swap_before(struct call *call, uintptr_t surface)
+{
+    const struct context *context = call->thread->context;
+    const struct swap_interval *interval = context ? IN_CONTEXT(context, interval_state) : NULL;
+    call->surface = surface;
+    call->width = 0;
+    call->swap_interval = interval && interval->is_known ? interval->value : NO_SWAP_INTERVAL;
+    if (call->ends_frame)
+        RUN_HOOK(swap_starting, call);
+}
+
+/* Under GLX this is a trip to the X server, so it is made once, and then once a second while something is gathered. */
+void swap_after(struct call *call, enum api api, void *display)
+{
+    context_adopt(call, api);
+    if (!call->thread->context || !call->ends_frame || !ACQUIRE(session.arena))
+        return;
+    uint64_t measured = surface_copy(call).measured;
+    if (measured && (!call->thread->gather || call->end - measured < clock_ticks_per_second))
+        return;
+    if (api == API_EGL) {
+        GL(eglQuerySurface)(display, (void *)call->surface, EGL_WIDTH, &call->width);
+        GL(eglQuerySurface)(display, (void *)call->surface, EGL_HEIGHT, &call->height);
+    } else if (GL(glXGetCurrentDrawable)() == call->surface) {
+        GL(glXQueryDrawable)(display, call->surface, GLX_WIDTH, &call->width);
+        GL(glXQueryDrawable)(display, call->surface, GLX_HEIGHT, &call->height);
+    }
+    call->width = call->width ? call->width : NOT_MEASURED;
+}
+
+void swap_see_interval(struct call *call, int32_t interval)
+{
+    if (call->thread->context)
+        *IN_CONTEXT(call->thread->context, interval_state) = (struct swap_interval){true, interval};
+}

@@ -1,0 +1,112 @@
+/* Keeps the probe first in LD_PRELOAD for the programs that this one starts. Launcher scripts overwrite that variable,
+ * or put an overlay in front, which then calls the driver directly. Without GLPROF_AGENT, a child is left alone.
+ *
+ * All of this may run after vfork, so it takes no lock and allocates only on the stack. */
+#include <spawn.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "loader/elf.h"
+
+#define PRELOAD "LD_PRELOAD="
+#define NEXT(function) ((typeof(function) *)elf_find_in_libc(#function))
+
+/* A larger environment is passed on as it is, since the stack may be small. */
+enum { MAX_VARIABLES = 1024, MAX_PRELOAD_BYTES = 4096 };
+
+struct plan {
+    const char *probe, *others;
+    size_t variable_count, preload_bytes;
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_entry(const char *list, const char *entry)
+{
+    return strcspn(list, ": ") == strlen(entry) && starts_with(list, entry);
+}
+
+/* False if the environment can stay as it is. */
+static bool make_plan(char *const *environment, struct plan *plan)
+{
+    const struct link_map *probe = elf_probe();
+    *plan = (struct plan){.probe = probe ? probe->l_name : "", .others = ""};
+    bool has_agent = false;
+    for (char *const *variable = environment; variable && *variable; variable++, plan->variable_count++) {
+        has_agent |= starts_with(*variable, "GLPROF_AGENT=");
+        if (starts_with(*variable, PRELOAD))
+            plan->others = *variable + strlen(PRELOAD);
+    }
+    plan->preload_bytes = sizeof PRELOAD + strlen(plan->probe) + 1 + strlen(plan->others);
+    if (!has_agent || is_entry(plan->others, plan->probe))
+        return false;
+    bool is_in_reach; /* Not so after a chroot. */
+    KEEPING_ERRNO(is_in_reach = access(plan->probe, R_OK) == 0);
+    return is_in_reach && plan->variable_count <= MAX_VARIABLES && plan->preload_bytes <= MAX_PRELOAD_BYTES;
+}
+
+static char **follow_plan(const struct plan *plan, char *const *environment, char **variables, char *preload)
+{
+    char *end = stpcpy(stpcpy(preload, PRELOAD), plan->probe);
+    for (const char *other = plan->others; *(other += strspn(other, ": ")); other += strcspn(other, ": "))
+        if (!is_entry(other, plan->probe))
+            end = mempcpy(stpcpy(end, ":"), other, strcspn(other, ": "));
+    *end = 0;
+    char **next = variables;
+    for (size_t index = 0; index < plan->variable_count; index++)
+        if (!starts_with(environment[index], PRELOAD))
+            *next++ = environment[index];
+    next[0] = preload;
+    next[1] = NULL;
+    return variables;
+}
+
+/* Returns `call`, in which `mended` is the environment with the probe first, if that differs from `environment`. */
+#define RETURN_IF_MENDED(environment, call)                                      \
+    struct plan plan;                                                            \
+    if (make_plan(environment, &plan)) {                                         \
+        char *variables[plan.variable_count + 2], preload[plan.preload_bytes];   \
+        char **mended = follow_plan(&plan, environment, variables, preload);     \
+        return call;                                                             \
+    }
+
+EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    RETURN_IF_MENDED(environment, NEXT(execve)(path, arguments, mended))
+    return NEXT(execve)(path, arguments, environment);
+}
+
+EXPORT int execv(const char *path, char *const arguments[])
+{
+    RETURN_IF_MENDED(environ, NEXT(execve)(path, arguments, mended))
+    return NEXT(execv)(path, arguments);
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    RETURN_IF_MENDED(environment, NEXT(execvpe)(file, arguments, mended))
+    return NEXT(execvpe)(file, arguments, environment);
+}
+
+EXPORT int execvp(const char *file, char *const arguments[])
+{
+    RETURN_IF_MENDED(environ, NEXT(execvpe)(file, arguments, mended))
+    return NEXT(execvp)(file, arguments);
+}
+
+EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                       const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
+{
+    RETURN_IF_MENDED(environment, NEXT(posix_spawn)(pid, path, actions, attributes, arguments, mended))
+    return NEXT(posix_spawn)(pid, path, actions, attributes, arguments, environment);
+}
+
+EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
+{
+    RETURN_IF_MENDED(environment, NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, mended))
+    return NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, environment);
+}

@@ -1,0 +1,137 @@
+#include "shm/note.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MSGPACK_BIN32 = 0xc6, MSGPACK_INT64 = 0xd3, MSGPACK_STR32 = 0xdb, MSGPACK_ARRAY32 = 0xdd, MSGPACK_MAP16 = 0xde };
+enum { LENGTH_BYTES = 4, MAP_HEAD_BYTES = 3 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+ON(forked, void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+/* Goes on counting past the limit, which is how `note_end` knows. */
+static void put(struct note *note, const void *bytes, size_t size_bytes)
+{
+    if (note->at + size_bytes <= note->limit) {
+        size_t offset = note->at % NOTE_BYTES;
+        size_t before_wrap = size_bytes < NOTE_BYTES - offset ? size_bytes : NOTE_BYTES - offset;
+        memcpy(note->process->notes + offset, bytes, before_wrap);
+        memcpy(note->process->notes, (const char *)bytes + before_wrap, size_bytes - before_wrap);
+    }
+    note->at += size_bytes;
+}
+
+static void put_big_endian(struct note *note, uint64_t value, size_t size_bytes)
+{
+    value = __builtin_bswap64(value);
+    put(note, (const char *)&value + sizeof value - size_bytes, size_bytes);
+}
+
+static void put_head(struct note *note, uint8_t type, uint64_t value, size_t size_bytes)
+{
+    put(note, &type, 1);
+    put_big_endian(note, value, size_bytes);
+}
+
+static void put_text(struct note *note, const char *text, size_t length)
+{
+    put_head(note, MSGPACK_STR32, length, 4);
+    put(note, text, length);
+}
+
+static void put_key(struct note *note, const char *key)
+{
+    if (note->owed_to_item)
+        note->owed_to_item--;
+    else
+        note->fields++;
+    put_text(note, key, strlen(key));
+}
+
+struct note note_begin(const char *kind, uint64_t id)
+{
+    pthread_mutex_lock(&lock);
+    struct note note = {.process = ACQUIRE(session.process)};
+    if (note.process) {
+        note.start = LOAD(note.process->note_queue.head);
+        note.limit = ACQUIRE(note.process->note_queue.tail) + NOTE_BYTES;
+    }
+    note.at = note.start + LENGTH_BYTES + MAP_HEAD_BYTES;
+    note_text(&note, "note", kind, -1);
+    note_integer(&note, "id", (int64_t)id);
+    return note;
+}
+
+void note_integer(struct note *note, const char *key, int64_t value)
+{
+    put_key(note, key);
+    put_head(note, MSGPACK_INT64, (uint64_t)value, 8);
+}
+
+void note_text(struct note *note, const char *key, const char *text, ptrdiff_t length)
+{
+    text = text ? text : "";
+    put_key(note, key);
+    put_text(note, text, length < 0 ? strlen(text) : (size_t)length);
+}
+
+void note_bytes(struct note *note, const char *key, const void *bytes, size_t size_bytes)
+{
+    put_key(note, key);
+    put_head(note, MSGPACK_BIN32, size_bytes, 4);
+    put(note, bytes, size_bytes);
+}
+
+void note_list(struct note *note, const char *key, uint32_t count)
+{
+    put_key(note, key);
+    put_head(note, MSGPACK_ARRAY32, count, 4);
+}
+
+void note_item(struct note *note, uint8_t fields)
+{
+    put_head(note, MSGPACK_MAP16, note->owed_to_item = fields, 2);
+}
+
+void note_texts(struct note *note, const char *key, const char *texts, size_t size_bytes)
+{
+    uint32_t count = 0;
+    for (size_t at = 0; at < size_bytes; at += strnlen(texts + at, size_bytes - at) + 1)
+        count++;
+    note_list(note, key, count);
+    for (size_t at = 0, length; at < size_bytes; at += length + 1)
+        put_text(note, texts + at, length = strnlen(texts + at, size_bytes - at));
+}
+
+bool note_end(struct note *note)
+{
+    uint64_t end = note->at;
+    bool fits = end <= note->limit;
+    if (fits) {
+        note->at = note->start;
+        put_big_endian(note, end - note->start - LENGTH_BYTES, LENGTH_BYTES);
+        put_head(note, MSGPACK_MAP16, note->fields, 2);
+        RELEASE(note->process->note_queue.head, end);
+    } else if (note->process) {
+        note->process->lost[LOST_NOTES]++;
+    }
+    pthread_mutex_unlock(&lock);
+    return fits;
+}
+
+void note_warning(const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct note note = note_begin("caveat", 0);
+    note_text(&note, "text", text, -1);
+    note_end(&note);
+}

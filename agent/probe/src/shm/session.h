@@ -1,0 +1,66 @@
+/* This process's tie to an agent, and what the agent has asked for. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/hook.h"
+#include "layout.h"
+
+struct session {
+    /* Changes whenever threads must look at the rest again. */
+    _Atomic uint32_t generation;
+    /* Counts the agents that this process has had. What was told to an earlier one must be told again. */
+    _Atomic uint32_t binding;
+    /* Null without an agent. Never unmapped, since any thread may be using them. */
+    struct arena *_Atomic arena;
+    struct process *_Atomic process;
+    uint32_t process_slot;
+    _Atomic uint32_t epoch;
+    struct settings settings;
+    uint32_t extra_gather; /* Wanted by a layer above, whether or not anything is recorded. */
+    /* By the program, which holds until it resumes; or by the recording's settings. */
+    atomic_bool is_paused_by_program, is_paused_at_start;
+};
+
+HIDDEN_EXTERN struct session session;
+
+/* Guards `session` and the probe's process-wide tables. Never held across a call into GL or the loader. */
+HIDDEN_EXTERN pthread_mutex_t session_lock;
+
+/* These run with the session's lock held, if there is still more than one thread. */
+DECLARE_HOOK(session_joined, uint64_t now);
+DECLARE_HOOK(session_left, void);
+DECLARE_HOOK(session_changed, void);
+
+/* In the child of a fork, where any lock may be held by a thread that is gone. */
+DECLARE_HOOK(forked, void);
+
+/* Joins the agent named in the environment, at the first GL call. True if there is, or once was, an agent. */
+bool session_open(void);
+
+/* For a probe loaded into a process that is already running. `address` is what GLPROF_AGENT would hold.
+ * Returns 0, EBUSY if another agent has the process, EPROTO if this one has another layout, or ENOENT. */
+int session_bind(const char *address);
+
+/* Takes up the agent's latest settings as of `now`, or goes idle if the agent has died. */
+void session_poll(uint64_t now, bool is_boundary);
+
+/* Null if none is left, or the shared file is out of reach. */
+struct ring *session_claim_ring(void);
+
+/* Makes every thread leave the fast paths and look at the session again. */
+void session_changed(void);
+
+static inline bool session_is_paused(void)
+{
+    return LOAD(session.is_paused_by_program) || LOAD(session.is_paused_at_start);
+}
+
+/* What threads are to gather now. */
+static inline uint32_t session_gather(void)
+{
+    return (session_is_paused() ? 0 : session.settings.gather) | session.extra_gather;
+}
+
+/* True if that changes what a recording gets. */
+bool session_set_paused(bool is_paused);

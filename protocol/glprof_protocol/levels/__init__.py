@@ -1,0 +1,15 @@
+"""What each gather level stores. Every module here lists its levels in `LEVELS`."""
+
+from dataclasses import dataclass
+
+from glprof_protocol.notes import Note
+from glprof_protocol.tables import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    name: str
+    order: int  # Where it comes in lists.
+    description: str
+    tables: tuple[Table, ...] = ()
+    note_types: tuple[type[Note], ...] = ()

@@ -1,0 +1,47 @@
+"""What every recording holds."""
+
+from glprof_protocol import notes
+from glprof_protocol.constants import Lost
+from glprof_protocol.levels import Level
+from glprof_protocol.tables import INTERVAL, Rank, Rows, Table
+
+FRAMES = Table(
+    name="frames",
+    columns=(
+        f"{INTERVAL} surface:u4 thread:u4 swap_ns"
+        # Between the program's calls, in work of the probe's own: timer queries and their flushes, thumbnails, stacks.
+        " injected_ns"
+        # These are NOT_MEASURED where the frame began on another thread. `queued_ns` is time spent waiting for a CPU.
+        # It is read only once a millisecond off the CPU has added up, so it may come a few frames late.
+        " cpu_ns queued_ns voluntary_switches:i4 involuntary_switches:i4"
+        " flags"
+    ),
+    rank=Rank.FRAMES,
+    lost_as=Lost.FRAMES,
+)
+LOSSES = Table(name="losses", columns=f"{INTERVAL} what count", is_clipped=True)
+GAPS = Table(name="gaps", columns=f"{INTERVAL} why", is_clipped=True, outlasts_frame=True)
+
+ALWAYS = Level(
+    name="frames",
+    order=0,
+    description="Frame times",
+    tables=(FRAMES, LOSSES, GAPS),
+    note_types=(
+        notes.Header,
+        notes.End,
+        notes.WarningNote,
+        notes.Process,
+        notes.Thread,
+        notes.Context,
+        notes.Surface,
+        notes.Label,
+    ),
+)
+LEVELS = [ALWAYS]
+
+
+def loss_rows(start_ns: int, end_ns: int, counts: dict[Lost, int]) -> Rows:
+    whats = [what for what, count in counts.items() if count]
+    duration_ns, lost = max(end_ns - start_ns, 0), [counts[what] for what in whats]
+    return LOSSES.make(len(whats), start_ns=start_ns, duration_ns=duration_ns, what=whats, count=lost)

@@ -1,0 +1,65 @@
+"""GPU time and pixel counts, by pass and by draw."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from glprof_protocol.constants import Lost
+from glprof_protocol.levels import Level
+from glprof_protocol.levels.calls import ZONES
+from glprof_protocol.notes import Note
+from glprof_protocol.packing import Count
+from glprof_protocol.tables import INTERVAL, SCOPE, Rank, Table
+
+
+class Timer(Note, frozen=True, kw_only=True):
+    """How the GPU was timed in the context of that id."""
+
+    method: Literal["timestamps", "flushed timestamps", "none"]
+    reason: str  # A sentence on why.
+    resolution_ns: Count | None = None
+
+
+class Shader(Struct, frozen=True, kw_only=True):
+    stage: str  # "vertex", "fragment" and so on.
+    source: str
+
+
+class Program(Note, frozen=True, kw_only=True):
+    """What drew. A program that is linked again gets a new id."""
+
+    kind: Literal["program", "pipeline", "fixed-function"]
+    name: Count  # Its GL name.
+    label: str = ""
+    shaders: list[Shader] = field(default_factory=list)  # Empty where the source cannot be had, as from a binary.
+
+
+# The interval is the CPU's, and the GPU began `delay_ns` after it did. Both are NOT_MEASURED where a timing was lost.
+_GPU_INTERVAL = f"{INTERVAL} delay_ns gpu_ns"
+# A context's work from one draw up to the next change of zone or framebuffer, wait for the GPU, or end of a frame.
+# These never overlap within a context, so the GPU time of a frame or a zone is their sum.
+PASSES = Table(
+    name="passes", columns=f"{_GPU_INTERVAL} {SCOPE} framebuffer:u4", rank=Rank.SUMMARY, lost_as=Lost.GPU_TIMINGS
+)
+# `start_ns` is that of the call. `program` is the id of a Program note, and 0 for a clear, blit or copy.
+DRAWS = Table(
+    name="draws",
+    columns=f"{_GPU_INTERVAL} function:u4 {SCOPE} program vertices samples primitives"
+    " vertex_invocations fragment_invocations",
+    rank=Rank.DETAIL,
+    lost_as=Lost.GPU_TIMINGS,
+)
+
+LEVELS = [
+    Level(
+        name="gpu", order=30, description="GPU time of each frame and pass", tables=(PASSES, ZONES), note_types=(Timer,)
+    ),
+    Level(
+        name="draws",
+        order=40,
+        description="GPU time and program of each draw, dispatch, clear and blit; shader source",
+        tables=(DRAWS, PASSES, ZONES),
+        note_types=(Program,),
+    ),
+    Level(name="pixels", order=50, description="Samples passed and pipeline statistics of each draw", tables=(DRAWS,)),
+]

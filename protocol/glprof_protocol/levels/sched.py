@@ -1,0 +1,8 @@
+"""When threads were off the CPU."""
+
+from glprof_protocol.levels import Level
+from glprof_protocol.tables import INTERVAL, Rank, Table
+
+OFF_CPU = Table(name="off_cpu", columns=f"{INTERVAL} thread:u4 preempted:u4", rank=Rank.DETAIL, is_clipped=True)
+
+LEVELS = [Level(name="sched", order=80, description="When each GL thread was off the CPU", tables=(OFF_CPU,))]

@@ -1,0 +1,43 @@
+"""Who made each slow call."""
+
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from msgspec import Struct, field
+
+from glprof_protocol.levels import Level
+from glprof_protocol.notes import Note
+from glprof_protocol.packing import Count
+from glprof_protocol.tables import INTERVAL, Table
+
+
+class StackFrame(Struct, frozen=True, kw_only=True):
+    """One level of a stack. Where a file is stripped, only `module` and `offset` are known."""
+
+    module: str
+    offset: Count = 0
+    function: str | None = None
+    file: str | None = None
+    line: Count | None = None
+
+
+class Stack(Note, frozen=True, kw_only=True):
+    """Both run from the GL call's caller outwards."""
+
+    native: list[StackFrame]
+    python: list[StackFrame] = field(default_factory=list)
+
+
+# The slow call that has this `start_ns` and `thread` came from the Stack note with that id.
+STACKS = Table(name="stacks", columns=f"{INTERVAL} function:u4 thread:u4 stack")
+
+LEVELS = [
+    Level(
+        name="stacks", order=70, description="The call stack of each slow call", tables=(STACKS,), note_types=(Stack,)
+    )
+]
+
+
+def without_binding(frames: Sequence[StackFrame]) -> list[StackFrame]:
+    """PyOpenGL's wrappers stand between the program's line and the call."""
+    return list(dropwhile(lambda frame: "/OpenGL/" in (frame.file or ""), frames))

@@ -1,0 +1,1 @@
+"""The connection to an agent, and writing what it sends."""

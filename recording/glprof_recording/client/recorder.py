@@ -1,0 +1,94 @@
+"""One recording on its way from the agent into a file."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from glprof_protocol import gather, messages, notes
+from glprof_protocol.errors import GlprofError
+from glprof_recording.storage.writer import Writer
+
+
+@dataclass(frozen=True)
+class RecorderState:
+    path: Path
+    readable: bool = False  # The file has its header. One that never gets it is removed.
+    stopping: bool = False
+    finished: bool = False  # The file is closed.
+    error: str | None = None  # Why it finished before its end.
+    end: notes.End | None = None
+    frames: int = 0
+    calls: int = 0
+
+
+class Recorder:
+    def __init__(self, name: str, path: Path, request: notes.Request) -> None:
+        self.name = name
+        self._request = request
+        self._warnings: list[notes.Note] = []
+        self.agent: str | None = None
+        self.state = RecorderState(path)
+        self.stored_batches = 0
+        self._writer = Writer(path)
+        self._arrived: list[messages.Batch] = []
+        self._asked_again_at: int | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self.stored_batches + len(self._arrived) > 0
+
+    @property
+    def is_whole(self) -> bool:
+        return self.state.end is not None or any(_end_in(batch) for batch in self._arrived[-1:])
+
+    def start_message(self, agent_levels: Collection[str]) -> messages.Start:
+        """Asks for what that agent can gather. The recording will say what it could not."""
+        unknown = [name for name in self._request.gather if name in gather.LEVELS and name not in agent_levels]
+        text = f"The target's glprof is too old to gather {', '.join(unknown)}. Upgrade it there."
+        self._warnings = [notes.WarningNote(id=notes.CLIENT_WARNING_ID, text=text)] if unknown else []
+        known = tuple(name for name in self._request.gather if name not in unknown)
+        return messages.Start(self.name, msgspec.structs.replace(self._request, gather=known))
+
+    def accept(self, batch: messages.Batch) -> bool:
+        """False where earlier batches went missing, and must be asked for again. Repeats are ignored."""
+        expected = self.stored_batches + len(self._arrived)
+        if batch.recording == self.name and batch.number == expected:
+            self._arrived.append(batch)
+        elif batch.recording == self.name and batch.number > expected and self._asked_again_at != expected:
+            self._asked_again_at = expected
+            return False
+        return True
+
+    def flush(self) -> bool:
+        """Writes what has arrived, and says whether there was any."""
+        batches, self._arrived = self._arrived, []
+        if not batches:
+            return False
+        chunks = [chunk for batch in batches for chunk in batch.chunks]
+        self._writer.add([note for batch in batches for note in batch.notes] + self._warnings, chunks)
+        self._warnings = []
+        self.stored_batches += len(batches)
+        self.state = replace(
+            self.state,
+            readable=True,
+            end=_end_in(batches[-1]),
+            frames=self.state.frames + sum(chunk.rows for chunk in chunks if chunk.table == "frames"),
+            calls=self.state.calls + sum(chunk.rows for chunk in chunks if chunk.table == "calls"),
+        )
+        return True
+
+    def finish(self, error: str | None) -> RecorderState:
+        with suppress(GlprofError):  # `error` already says why the end is missing.
+            self.flush()
+        self._writer.close()
+        if not self.state.readable:
+            self.state.path.unlink(missing_ok=True)
+        self.state = replace(self.state, finished=True, error=None if self.state.end else error)
+        return self.state
+
+
+def _end_in(batch: messages.Batch) -> notes.End | None:
+    return next((note for note in batch.notes if isinstance(note, notes.End)), None)

@@ -1,0 +1,1 @@
+"""GL calls and zones: single, summed and counted."""

@@ -1,0 +1,127 @@
+"""Times without the probe's own cost, or without the calls whose thread was switched out."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from glprof_protocol import notes, units
+from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.calls import TOTALS
+from glprof_protocol.tables import Rows
+from glprof_recording.queries._grouping import Columns, grouped
+from glprof_recording.queries._intervals import FrameFinder
+from glprof_recording.queries.calls.details import has_switches, off_cpu_ns
+from glprof_recording.queries.calls.functions import FunctionTotal, describe_totals, function_totals, summed_totals
+from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.target import gathered
+from glprof_recording.storage.spans import Spans
+
+
+class LeaveOut(StrEnum):
+    PREEMPTED = "preempted"
+    SWITCHED_OUT = "switched-out"  # Preempted, or blocked.
+
+
+@dataclass(frozen=True)
+class ProbeShare:
+    """Its mean cost in a frame, on the thread that ends frames."""
+
+    calls_ns: int | None  # Of timing calls, which can be taken off.
+    injected_ns: int | None  # Of its own GL work, which cannot.
+    explanation: str
+
+
+def adjusted_function_totals(
+    selection: Selection, *, leave_out: LeaveOut | None = None, without_probe: bool = False
+) -> list[FunctionTotal]:
+    """Like `function_totals`. `leave_out` reads every single call, so it takes longer."""
+    totals = _totals_on_cpu(selection, leave_out) if leave_out else function_totals(selection)
+    if not without_probe:
+        return totals
+    _, floor_ns = _costs_ns(selection.reader.header)
+
+    def net_ns(time_ns: int, calls: int = 1) -> int:
+        return max(round(time_ns - calls * floor_ns), 0)
+
+    lowered = [
+        replace(
+            total,
+            total_ns=net_ns(total.total_ns, total.count),
+            min_ns=net_ns(total.min_ns),
+            mean_ns=net_ns(total.mean_ns),
+            max_ns=net_ns(total.max_ns),
+        )
+        for total in totals
+    ]
+    return sorted(lowered, key=lambda total: (-total.total_ns, total.name))
+
+
+def probe_ns_by_frame(selection: Selection) -> Rows:
+    """For each selected frame, what timing its thread's calls cost."""
+    cost_ns, _ = _costs_ns(selection.reader.header)
+    frames, finder = selection.frames, FrameFinder(selection.frames)
+    counts = finder.zeros()
+    for rows in selection.reader.scan("totals", selection.process, selection.spans) if len(frames) else ():
+        positions = finder.positions(rows["start_ns"])
+        np.add.at(counts, positions, rows["count"] * (rows["thread"] == frames["thread"][positions]))
+    return np.asarray(np.minimum((counts[:-1] * cost_ns).round().astype(np.int64), frames["duration_ns"]))
+
+
+def net_frame_times_ns(selection: Selection) -> Rows:
+    return np.asarray(selection.frames["duration_ns"] - probe_ns_by_frame(selection))
+
+
+def probe_share(selection: Selection) -> ProbeShare:
+    cost_ns, frames = selection.reader.header.call_cost_ns, selection.frames[is_ordinary(selection.frames)]
+    frame_ns = 0 if selection.is_sliced or not len(frames) else float(frames["duration_ns"].mean())
+
+    def a_frame(time_ns: int) -> str:
+        return f"{units.duration(time_ns)} a frame, or {units.percent(min(time_ns / frame_ns, 1))}"
+
+    calls_ns = injected_ns = None
+    if not gathered(selection, "calls", "totals"):
+        text = "The probe timed no single call."
+    elif cost_ns is None:
+        text = "The probe's own cost was not measured."
+    else:
+        text = f"The probe adds {units.duration(cost_ns)} to a call, as measured on the target"
+        if frame_ns:
+            calls = int(frame_thread_totals(selection, Spans.covering(frames))["count"].sum())
+            calls_ns = round(calls * cost_ns / len(frames))
+        text += "." if calls_ns is None else f": {a_frame(calls_ns)}."
+    if frame_ns and (injected_ns := round(frames["injected_ns"].clip(min=0).mean())):
+        text += (
+            f" Its GPU timers, stacks and thumbnails took {a_frame(injected_ns)}, with any wait for the GPU that the "
+            "program would otherwise have had later."
+        )
+    return ProbeShare(calls_ns, injected_ns, text)
+
+
+def frame_thread_totals(selection: Selection, spans: Spans) -> Rows:
+    """TOTALS rows by function, for the threads that end the selected frames."""
+    totals = summed_totals(replace(selection, thread=None, context=None), ["thread", "function"], spans)
+    return totals[np.isin(totals["thread"], np.unique(selection.frames["thread"]))]
+
+
+def _costs_ns(header: notes.Header) -> tuple[float, float]:
+    if header.call_cost_ns is None or header.call_floor_ns is None:
+        raise GlprofError("The probe's own cost was not measured for this recording, so it cannot be taken off.")
+    return header.call_cost_ns, header.call_floor_ns
+
+
+def _totals_on_cpu(selection: Selection, leave_out: LeaveOut) -> list[FunctionTotal]:
+    if not (has_switches(selection) and gathered(selection, "calls")):
+        raise GlprofError("This recording does not say which calls were switched out. Gather calls and sched.")
+
+    def columns(calls: Rows) -> Columns:
+        blocked_ns, preempted_ns = off_cpu_ns(selection, calls)
+        calls = calls.compress((preempted_ns == 0) & ((blocked_ns == 0) | (leave_out is LeaveOut.PREEMPTED)))
+        times = dict.fromkeys(("total_ns", "min_ns", "max_ns"), calls["duration_ns"])
+        return {"function": calls["function"].astype(np.uint16), "count": np.ones(len(calls), np.int64), **times}
+
+    how = {"min_ns": np.minimum, "max_ns": np.maximum}
+    records = grouped(map(columns, selection.scan("calls")), ("function",), how)
+    found = {name: [record[name] for record in records] for name in (records[0] if records else ())}
+    return describe_totals(selection.reader, TOTALS.make(len(records), **found))

@@ -1,0 +1,1 @@
+"""GPU time, passes, shader programs and textures."""

@@ -1,0 +1,61 @@
+"""GPU time, draws, vertices and pixels by shader program."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glprof_protocol.levels.gpu import Program
+from glprof_protocol.tables import Rows
+from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
+from glprof_recording.queries.frames.statistics import ordinary_spans
+from glprof_recording.queries.names import Names
+from glprof_recording.queries.selection import Selection
+
+_FIGURES = ("gpu_ns", "vertices", "samples", "primitives", "vertex_invocations", "fragment_invocations")
+
+
+@dataclass(frozen=True)
+class ProgramTotal:
+    """Each sum covers the draws for which it was measured, and is None where there are none."""
+
+    program: int  # The id of the note. 0 stands for clears, blits and copies, which use no program.
+    note: Program | None  # Its GL name, label and source.
+    name: str
+    draws: int
+    untimed: int
+    share: float | None  # Of all draws' GPU time.
+    mean_gpu_ns: int | None
+    gpu_ns: int | None
+    vertices: int | None
+    samples: int | None
+    primitives: int | None
+    vertex_invocations: int | None
+    fragment_invocations: int | None
+
+
+def program_totals(selection: Selection) -> list[ProgramTotal]:
+    """Costliest first."""
+    names = Names(selection)
+    records = grouped(map(_columns, selection.scan("draws", ordinary_spans(selection))), ("program",))
+    whole_ns = sum(record["gpu_ns"] for record in records)
+    found = [
+        ProgramTotal(
+            program=record["program"],
+            note=names.programs.get(record["program"]),
+            name=names.program(record["program"]),
+            draws=record["draws"],
+            untimed=record["draws"] - record["gpu_ns_rows"],
+            share=measured_share(record, "gpu_ns", whole_ns),
+            mean_gpu_ns=round(record["gpu_ns"] / record["gpu_ns_rows"]) if record["gpu_ns_rows"] else None,
+            **{figure: measured_sum(record, figure) for figure in _FIGURES},
+        )
+        for record in records
+    ]
+    return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -(total.samples or 0), -total.draws, total.program))
+
+
+def _columns(rows: Rows) -> Columns:
+    columns = {"program": rows["program"], "draws": np.ones(len(rows), np.int64)}
+    for figure in _FIGURES:
+        columns |= measured(figure, rows[figure])
+    return columns

@@ -1,0 +1,1 @@
+"""ProgramCost slow frames, and saying why each was slow."""

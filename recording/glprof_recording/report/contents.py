@@ -1,0 +1,118 @@
+"""Everything that a report says about a selection, and its public form as JSON."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from glprof_protocol import notes
+from glprof_protocol.constants import Lost
+from glprof_recording.queries.bottleneck import Bottleneck, find_bottleneck
+from glprof_recording.queries.calls import overhead
+from glprof_recording.queries.calls.counters import CounterSummary, counter_summaries
+from glprof_recording.queries.calls.functions import FunctionTotal
+from glprof_recording.queries.calls.zones import ZoneTotal, walk, zone_tree
+from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics
+from glprof_recording.queries.gpu.passes import PassTotal, pass_totals
+from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
+from glprof_recording.queries.gpu.textures import Texture, largest_textures
+from glprof_recording.queries.gpu.times import GpuFrames, GpuTimer, gpu_frames, gpu_timer
+from glprof_recording.queries.losses import lost_counts, warnings
+from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.slow_frames.detect import find_slow_frames
+from glprof_recording.queries.slow_frames.explain import SlowFrame, explain_slow_frames
+from glprof_recording.queries.target import Target, describe_target, gathered
+
+_TEXTURES = 20
+
+
+@dataclass(frozen=True)
+class Report:
+    selection: Selection
+    header: notes.Header
+    target: Target
+    frames: FrameStatistics
+    bound: Bottleneck
+    gpu: GpuFrames
+    timer: GpuTimer
+    probe: overhead.ProbeShare
+    slow_frame_count: int
+    slow_frames: list[SlowFrame]  # The longest of them.
+    functions: list[FunctionTotal]
+    zones: list[ZoneTotal]
+    passes: list[PassTotal]
+    programs: list[ProgramTotal]
+    counters: list[CounterSummary]
+    textures: list[Texture]
+    lost: dict[Lost, int]
+    warnings: list[str]
+
+
+def build_report(
+    selection: Selection, *, leave_out: overhead.LeaveOut | None = None, without_probe: bool = False
+) -> Report:
+    functions = overhead.adjusted_function_totals(selection, leave_out=leave_out, without_probe=without_probe)
+    net_ns = overhead.net_frame_times_ns(selection) if without_probe else None
+    gpu, timer, slow = gpu_frames(selection), gpu_timer(selection), find_slow_frames(selection)
+    slow_frames = explain_slow_frames(selection, slow)
+    is_plain = timer.method == "timestamps" and selection.reader.header.request.gpu_flush != "never"
+    remarks = [
+        (without_probe, "The probe's own cost is taken off the frame statistics and the function times."),
+        (leave_out, f"The function table leaves out the calls that were {str(leave_out).replace('-', ' ')}."),
+        (gathered(selection, "gpu", "draws") and not is_plain, timer.explanation),
+        (
+            len(slow_frames) < len(slow.numbers),
+            f"Only the {len(slow_frames)} longest of {len(slow.numbers):,} slow frames are explained. "
+            "Choose fewer frames to see the others.",
+        ),
+    ]
+    return Report(
+        selection=selection,
+        header=selection.reader.header,
+        target=describe_target(selection),
+        frames=frame_statistics(selection, net_ns),
+        bound=find_bottleneck(selection, gpu),
+        gpu=gpu,
+        timer=timer,
+        probe=overhead.probe_share(selection),
+        slow_frame_count=len(slow.numbers),
+        slow_frames=slow_frames,
+        functions=functions,
+        zones=zone_tree(selection),
+        passes=pass_totals(selection),
+        programs=program_totals(selection),
+        counters=counter_summaries(selection),
+        textures=largest_textures(selection, _TEXTURES),
+        lost=lost_counts(selection),
+        warnings=warnings(selection) + [remark for applies, remark in remarks if applies],
+    )
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    """Scripts rely on every key here, so each is named on purpose."""
+    frames = _fields(report.frames, "count mean_ns p50_ns p95_ns p99_ns max_ns low_1_percent_ns low_01_percent_ns")
+    zones = sorted(walk(report.zones), key=lambda zone: -zone.total_ns)
+    return {
+        "target": _fields(report.target, "command pid host gl_renderer gl_version"),
+        "gather": list(report.header.request.gather),
+        "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns},
+        "probe": _fields(report.probe, "calls_ns injected_ns"),
+        "bound": _fields(report.bound, "verdict evidence"),
+        "gpu_timer": _fields(report.timer, "method resolution_ns"),
+        "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
+        "passes": [_fields(total, "name cpu_ns gpu_ns") for total in report.passes],
+        "programs": [_program(total) for total in report.programs if total.program],
+        "zones": [_fields(zone, "path count total_ns self_ns probe_ns gpu_ns unbalanced") for zone in zones],
+        "slow_frames": [_fields(slow, "frame duration_ns cause function sentence") for slow in report.slow_frames],
+        "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
+        "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},
+        "warnings": report.warnings,
+    }
+
+
+def _program(total: ProgramTotal) -> dict[str, Any]:
+    note = total.note
+    label = note.label if note and note.kind != "fixed-function" else total.name
+    return {"id": note.name if note else None, "label": label or None} | _fields(total, "draws gpu_ns samples vertices")
+
+
+def _fields(source: object, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}

@@ -1,0 +1,166 @@
+"""Reads a recording file, saved or still being written."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glprof_protocol import codec, notes, packing, tables
+from glprof_protocol.errors import DamagedData, GlprofError
+from glprof_protocol.gather import TABLES
+from glprof_protocol.levels.frames import FRAMES
+from glprof_protocol.notes import Header
+from glprof_protocol.tables import Rows
+from glprof_recording.storage import schema
+from glprof_recording.storage.database import open_database
+from glprof_recording.storage.spans import ALL_TIME, Spans
+
+N = TypeVar("N", bound=notes.Note)
+
+INDEX = np.dtype([(name, "i8") for name in ("id", "first_ns", "last_ns", "end_ns", "rows", "level", "first_child")])
+
+
+class Reader:
+    """Sees the file as it was at the last `refresh`. Any thread may use it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db = open_database(path)
+        self._lock = threading.RLock()
+        self._newest_ids = (0, 0)
+        self._indexes: dict[tuple[str, int], tuple[int, Rows]] = {}
+        self._notes: dict[type[notes.Note], tuple[int, dict[tuple[int, int], Any]]] = {}
+        self._frames: dict[int, tuple[int, int, Rows]] = {}
+        self.refresh()
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def refresh(self) -> bool:
+        """Takes in what was written since the last call, and says whether there was any."""
+        [(note_id, chunk_id)] = self._select("SELECT (SELECT max(id) FROM notes), (SELECT max(id) FROM chunks)")
+        before, self._newest_ids = self._newest_ids, (note_id or 0, chunk_id or 0)
+        return before != self._newest_ids
+
+    def notes(self, note_type: type[N], process: int | None = None) -> list[N]:
+        """The latest note on each thing of this type, in order of first mention."""
+        with self._lock, schema.explained(self.path):
+            read_id, known = self._notes.get(note_type, (0, {}))
+            newest_id = self._newest_ids[0]
+            if read_id < newest_id:
+                query = "SELECT CAST(body AS BLOB) FROM notes WHERE kind = ? AND id > ? AND id <= ? ORDER BY id"
+                for (body,) in self._select(query, notes.kind_of(note_type), read_id, newest_id):
+                    note: N = packing.unpack(body, note_type)
+                    known[note.process, note.id] = note
+                self._notes[note_type] = newest_id, known
+            return [note for note in known.values() if process in (None, note.process)]
+
+    def note(self, note_type: type[N], process: int, note_id: int) -> N | None:
+        """The latest note on one thing, read afresh: for pictures and the like, which are too many to keep."""
+        query = "SELECT CAST(body AS BLOB) FROM notes WHERE kind = ? AND process = ? AND subject = ? ORDER BY id DESC"
+        found = self._select(f"{query} LIMIT 1", notes.kind_of(note_type), process, note_id)
+        with schema.explained(self.path):
+            return packing.unpack(found[0][0], note_type) if found else None
+
+    @property
+    def header(self) -> Header:
+        if not (headers := self.notes(Header)):
+            raise GlprofError(f"{self.path} is empty: it was cut off before anything was recorded.")
+        return headers[0]
+
+    def index(self, table: str, process: int) -> Rows:
+        """The chunks and blocks of a table, as INDEX rows in order of id."""
+        with self._lock, schema.explained(self.path):
+            read_id, known = self._indexes.get((table, process), (0, np.empty(0, INDEX)))
+            newest_id = self._newest_ids[1]
+            if read_id < newest_id:
+                found = self._select(
+                    "SELECT id, first_ns, last_ns, end_ns, row_count, level, first_child FROM chunks"
+                    " WHERE name = ? AND process = ? AND id > ? AND id <= ? ORDER BY id",
+                    *(table, process, read_id, newest_id),
+                )
+                try:
+                    known = tables.concatenate([known, np.array(found, INDEX)], INDEX)
+                except (ValueError, TypeError, OverflowError):
+                    raise DamagedData("Its list of chunks holds something other than numbers.") from None
+                self._indexes[table, process] = newest_id, known
+            return known
+
+    def read(self, table: str, process: int, entry: np.void) -> Rows:
+        """The rows of one entry of `index`."""
+        chunk_id, first_ns, last_ns, end_ns, row_count, *_ = entry.item()
+        with schema.explained(self.path):
+            found = self._select("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", chunk_id)
+            if not found:
+                raise DamagedData("A chunk is missing.")
+            return codec.decode(codec.checked((table, process, first_ns, last_ns, end_ns, row_count, found[0][0])))
+
+    def scan(self, table: str, process: int, spans: Spans = ALL_TIME, *, summed: bool = False) -> Iterator[Rows]:
+        """The rows that start within `spans`, a chunk at a time and roughly in order of time.
+
+        With `summed`, rolled-up rows may stand for many frames, which is far quicker on a long range.
+        """
+        index = self.index(table, process)
+        if TABLES[table].roll_up and not summed:
+            index = index[index["level"] == 0]
+        entries = cover(index, spans)
+        for entry, inside in zip(entries, spans.contain(entries["first_ns"], entries["last_ns"]), strict=True):
+            rows = self.read(table, process, entry)
+            yield rows if inside else rows.compress(spans.contain(rows["start_ns"]))
+
+    def rows(self, table: str, process: int, spans: Spans = ALL_TIME) -> Rows:
+        """All that `scan` yields, in order of time."""
+        return tables.in_time_order(tables.concatenate(list(self.scan(table, process, spans)), TABLES[table].dtype))
+
+    def frames(self, process: int) -> Rows:
+        """The frames of all surfaces, in the order in which they ended. Kept, since every query needs them."""
+        with self._lock:
+            read_id, count, store = self._frames.get(process, (0, 0, np.empty(0, FRAMES.dtype)))
+            index = self.index("frames", process)
+            # A block that began before the last read repeats rows that are known already.
+            fresh = index[np.where(index["level"] == 0, index["id"] > read_id, (read_id == 0))]
+            if len(fresh):
+                for entry in cover(fresh, ALL_TIME, order="id"):
+                    rows = self.read("frames", process, entry)
+                    if count + len(rows) > len(store):
+                        store = _enlarged(store, count, len(rows))
+                    _opaque(store)[count : count + len(rows)] = _opaque(rows)
+                    count += len(rows)
+                self._frames[process] = int(index["id"][-1]), count, store
+            return store[:count]
+
+    def _select(self, query: str, *parameters: object) -> list[Any]:
+        # Fetched whole, so that the writer never waits long for the file.
+        with self._lock, schema.explained(self.path):
+            return self._db.execute(query, parameters).fetchall()
+
+
+def _enlarged(store: Rows, count: int, more: int) -> Rows:
+    """With room to spare, so that a live recording's frames are seldom copied. Untouched room takes no memory."""
+    larger = np.empty(4 * (count + more), store.dtype)
+    _opaque(larger)[:count] = _opaque(store)[:count]
+    return larger
+
+
+def _opaque(rows: Rows) -> Rows:
+    return rows.view(np.dtype((np.void, rows.dtype.itemsize)))  # Copied several times faster than field by field.
+
+
+def cover(index: Rows, spans: Spans, order: str = "first_ns") -> Rows:
+    """The fewest entries that hold every row within `spans` once: blocks that lie inside, and chunks at the edges."""
+    if len(spans.starts_ns):
+        index = index.compress((index["last_ns"] >= spans.starts_ns[0]) & (index["first_ns"] < spans.ends_ns[-1]))
+    chosen = [index[:0]]
+    covered_above = index[:0]  # Blocks of the level above that were taken, or lie in one that was.
+    for level in np.unique(index["level"])[::-1]:
+        entries = index[index["level"] == level]
+        parent = np.searchsorted(covered_above["id"], entries["id"])
+        covered = np.r_[covered_above["first_child"], np.iinfo(np.int64).max][parent] <= entries["id"]
+        wanted = (spans.contain if level else spans.overlap)(entries["first_ns"], entries["last_ns"])
+        chosen.append(entries[wanted & ~covered])
+        covered_above = entries[wanted | covered]
+    entries = tables.concatenate(chosen, INDEX)
+    return entries[np.argsort(entries[order], kind="stable")]

@@ -1,0 +1,95 @@
+"""The agent's parts without a program: a clock that the test moves, and the probe's side of the shared memory."""
+
+import os
+
+from glprof_agent.capture.capture import Capture
+from glprof_agent.capture.collector import Probes
+from glprof_agent.capture.drain import Drain
+from glprof_agent.collectors import make_collectors
+from glprof_agent.shm import layout, library
+from glprof_agent.shm.clock import Clock, Reading
+from glprof_protocol import codec, gather, notes, tables
+
+MS = 1_000_000
+
+
+class ManualClock(Clock):
+    """A tick is a nanosecond."""
+
+    def __init__(self):
+        self.time_ns = 1000 * MS
+        super().__init__(uses_counter=False)
+
+    def ticks(self):
+        return self.time_ns
+
+    def _read(self):
+        return Reading(self.time_ns, self.time_ns, 0)
+
+
+def sent(spool):
+    """Takes all that a spool has to send: its notes, and a function that gives a table's rows."""
+    spool.seal()
+    batches = []
+    while batch := spool.next_to_send():
+        batches.append(batch)
+        spool.mark_sent()
+    return [note for batch in batches for note in batch.notes], reader([c for batch in batches for c in batch.chunks])
+
+
+def reader(chunks):
+    def rows(table):
+        parts = [codec.decode(chunk) for chunk in chunks if chunk.table == table]
+        return tables.concatenate(parts, gather.TABLES[table].dtype)
+
+    return rows
+
+
+class Bench:
+    """One process with one thread, which follows the agent's settings at the end of each frame as a probe does."""
+
+    def __init__(self):
+        self.clock = ManualClock()
+        self.probes = Probes.open(self.clock)
+        self.collectors = make_collectors(self.probes)
+        self.drain = Drain(self.probes, self.collectors)
+        self.arena = self.probes.memory.arena
+        self.arena.process_pids[0], self.arena.ring_owners[0] = os.getpid(), 1
+        self._process = self.probes.memory.map(layout.Process, layout.process_offset(0))
+        self._ring = self.probes.memory.map(layout.Ring, layout.ring_offset(0))
+        self._epoch, self._is_recording = 0, False
+
+    def capture(self, name="a", **request):
+        return Capture(name, notes.Request(**request), self.probes, self.collectors, program_has_started=True)
+
+    def draw(self, *durations_ms):
+        """Each frame has one glClear, of a millisecond."""
+        ring, clear = self._ring, library.function_names().index("glClear")
+        for duration_ms in durations_ms:
+            start = self.clock.time_ns
+            self.clock.time_ns = end = start + duration_ms * MS
+            if self._is_recording:
+                ring.calls[ring.call_queue.head] = (start, MS << 16 | clear)
+                ring.call_queue.head += 1
+            ring.frames[ring.frame_queue.head] = layout.FrameRecord(start=start, end=end, surface=1, thread=1)
+            ring.frame_queue.head += 1
+            self._follow_settings(end)
+
+    def finish(self, capture):
+        """Runs rounds until the capture has closed, and gives what it sent."""
+        while not capture.is_read:
+            self.clock.time_ns += 100 * MS
+            capture.is_read = capture.is_due()
+            capture.add_notes(self.drain.run(capture, None, is_last=capture.is_read).notes)
+        capture.close()
+        return sent(capture.spool)
+
+    def _follow_settings(self, now):
+        if self._epoch == self.arena.epoch:
+            return
+        if self._is_recording:
+            self._process.ended, self._process.ended_epoch = now, self._epoch
+        self._epoch = self.arena.epoch
+        self._is_recording = self.arena.settings[self._epoch % 2].recording
+        if self._is_recording:
+            self._process.began, self._process.began_epoch = now, self._epoch

@@ -1,0 +1,220 @@
+"""Where the workspace's recording comes from: an agent's live frames, a recording under way, or a file."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, QTimer
+
+from glprof_protocol import keys, notes
+from glprof_protocol.address import Address
+from glprof_recording.client.recorder import RecorderState
+from glprof_recording.client.session import Phase, Session, Snapshot
+from glprof_recording.storage.writer import save_copy
+from glprof_viewer.kit.widgets import Signal
+from glprof_viewer.kit.work import report_progress
+from glprof_viewer.shell import recent
+from glprof_viewer.shell.autosave import Draft
+from glprof_viewer.workspace import Workspace
+
+_POLL_MS = 50
+
+
+@dataclass(eq=False)
+class Document:
+    path: Path
+    draft: Draft | None = None  # Until it is saved.
+    is_recording: bool = False
+    is_readable: bool = True
+
+
+class Documents(QObject):
+    changed = Signal()
+    arrived = Signal()  # A connection was made or a file opened, so there is something to look at.
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.address: Address | None = None
+        self.snapshot = Snapshot()
+        self.document: Document | None = None
+        self.shows_live = False
+        self.remembers_hosts = True
+        self._typed_key: keys.Key | None = None
+        self._live_draft: Draft | None = None
+        self._after_stop: Callable[[], object] | None = None
+        self._closing: list[threading.Thread] = []
+        self._saving = workspace.query("Saving")
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def is_recording(self) -> bool:
+        return self.document is not None and self.document.is_recording
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.document is not None and self.document.draft is not None
+
+    @property
+    def can_record(self) -> bool:
+        status = self.snapshot.status
+        return self.snapshot.phase is Phase.CONNECTED and bool(
+            status and status.program != "ended" and not status.recording
+        )
+
+    def connect_to(self, address: Address, key: keys.Key | None = None) -> None:
+        """Not while recording."""
+        self.leave()
+        self.address, self._typed_key, self._live_draft = address, key, Draft.create()
+        self.workspace.session = Session(address, key or keys.client_key(address.host), self._live_draft.folder)
+        self._timer.start(_POLL_MS)
+        self._announce()
+
+    def leave(self) -> None:
+        session, draft = self.workspace.session, self._live_draft
+        self._timer.stop()
+        self.workspace.session = self.address = self._live_draft = None
+        self.snapshot = Snapshot()
+        if session and draft:
+            # Closing may wait for a name server.
+            self._closing.append(threading.Thread(target=_close, args=(session, draft)))
+            self._closing[-1].start()
+        if self.shows_live:
+            self.show_document()
+        self._announce()
+
+    def record(self, request: notes.Request) -> None:
+        """The last recording is dropped, so ask first."""
+        if session := self.workspace.session:
+            draft = Draft.create()
+            session.start(draft.path, request)
+            self._set_document(Document(draft.path, draft, is_recording=True, is_readable=False))
+
+    def stop(self, then: Callable[[], object] | None = None) -> None:
+        self._after_stop = then
+        if self.workspace.session:
+            self.workspace.session.stop()
+
+    def open(self, path: Path, draft: Draft | None = None, failed: Callable[[str], object] | None = None) -> None:
+        """The last recording is dropped once this one has been read, so ask first."""
+
+        def done() -> None:
+            self.shows_live = False
+            if draft is None:
+                recent.add("files", str(path.absolute()))
+            self._set_document(Document(path, draft))
+            self.arrived.emit()
+
+        self.workspace.load(path, done=done, failed=failed)
+
+    def save(self, destination: Path, then: Callable[[], object] | None = None) -> None:
+        if not (document := self.document):
+            return
+
+        def done(_nothing: None) -> None:
+            if document.draft:
+                document.draft.discard()  # Its reader keeps the file open, and with it the user's place.
+            document.path, document.draft = destination, None
+            recent.add("files", str(destination.absolute()))
+            self._announce()
+            if then:
+                then()
+
+        self._saving.run(
+            lambda: save_copy(document.path, destination, report_progress),
+            done,
+            lambda problem: self.workspace.notify(f"The recording was not saved. {problem}"),
+        )
+
+    def close_document(self) -> None:
+        self._set_document(None)
+        self.show_live() if self.workspace.session else self.workspace.unload()
+
+    def show_live(self) -> None:
+        self.shows_live = True
+        if path := self.snapshot.preview_path:
+            self.workspace.load(path, live=True, preview=True)
+        else:
+            self.workspace.unload()
+        self._announce()
+
+    def show_document(self) -> None:
+        self.shows_live = False
+        if (document := self.document) and document.is_readable:
+            self.workspace.load(document.path, live=True, done=lambda: self._end_if_finished(document))
+        else:
+            self.workspace.unload()
+        self._announce()
+
+    def close(self) -> None:
+        """A draft stays on disk, unless `close_document` came first."""
+        self.shows_live = False
+        self.leave()
+        for thread in self._closing:
+            thread.join()
+        self.workspace.close()
+        if self.document and self.document.draft:
+            self.document.draft.release()
+
+    def _set_document(self, document: Document | None) -> None:
+        if self.document and self.document.draft:
+            self.document.draft.discard()
+        self.document = document
+        self._announce()
+
+    def _announce(self) -> None:
+        self.changed.emit()
+        self.workspace.session_changed.emit()
+
+    def _poll(self) -> None:
+        session, before = self.workspace.session, self.snapshot
+        if session is None or (now := session.snapshot) == before:
+            return
+        self.snapshot = now
+        if now.status and not before.status:
+            self._remember_host()
+            if not self.is_recording:
+                self.show_live()
+            self.arrived.emit()
+        elif now.preview_path != before.preview_path and self.shows_live and not self.is_recording:
+            self.show_live()
+        if now.recorder and self.document and self.document.is_recording and now.recorder.path == self.document.path:
+            self._follow_recorder(self.document, now.recorder)
+        self._announce()
+
+    def _remember_host(self) -> None:
+        if self.address and self.remembers_hosts:
+            recent.add("hosts", str(self.address))
+            with suppress(OSError):  # It is asked for again next time.
+                if self._typed_key:
+                    keys.remember_key(self.address.host, self._typed_key)
+
+    def _follow_recorder(self, document: Document, recorder: RecorderState) -> None:
+        if recorder.readable and not document.is_readable:
+            document.is_readable = True
+            self.show_document()
+        if not recorder.finished:
+            return
+        document.is_recording = False
+        if recorder.error:
+            self.workspace.notify(recorder.error)
+        if recorder.readable:
+            self._end_if_finished(document)
+        else:
+            self.close_document()
+        then, self._after_stop = self._after_stop, None
+        if then:
+            then()
+
+    def _end_if_finished(self, document: Document) -> None:
+        whole = self.workspace.whole
+        if not document.is_recording and whole and whole.reader.path == document.path:
+            self.workspace.end_live()
+
+
+def _close(session: Session, draft: Draft) -> None:
+    session.close()
+    draft.discard()
