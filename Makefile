@@ -2,7 +2,7 @@
 BIN := .venv/bin
 # The tests start Python about a thousand times, so its bytecode has to be kept.
 PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses=2 --dist=worksteal
-PROBE_SOURCES := $(shell find agent/probe -type f -not -name '*.pyc') agent/glprof_agent/shm/layout.py protocol/glprof_protocol/constants.py
+PROBE_SOURCES := $(shell find agent/CMakeLists.txt agent/probe agent/sampler -type f -not -name '*.pyc') agent/glprof_agent/shm/layout.py protocol/glprof_protocol/constants.py
 
 .PHONY: demo test test-real fuzz lint bench screenshots build wheel clean
 

@@ -44,7 +44,9 @@ def compile_program(name, folder, *flags):
     output = folder / Path(name).name
     libraries = [] if any(flag.startswith("-l") for flag in flags) else ["-lEGL", "-lGL", "-lX11"]
     options = ["-O1", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", f"-I{ROOT / 'agent/probe/include'}"]
-    options += [f"-I{ROOT / folder}" for folder in ("agent/probe/src", "build/editable")]  # The second has layout.h.
+    options += [
+        f"-I{ROOT / folder}" for folder in ("agent/probe/src", "build/editable/probe")
+    ]  # The second has layout.h.
     source = PROGRAMS / f"{name}.c"
     subprocess.run(["gcc", *options, source, "-o", output, "-Wl,--as-needed", *flags, *libraries, "-lm"], check=True)
     return output

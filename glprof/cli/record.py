@@ -12,6 +12,7 @@ from glprof.cli._targets import Command, Connect, Pid, Reached, reach
 from glprof_protocol import gather as gathering
 from glprof_protocol import notes, units
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.samples import DEFAULT_HZ
 from glprof_recording.client.recorder import RecorderState
 from glprof_recording.client.session import Phase
 from glprof_recording.queries.losses import warnings
@@ -37,8 +38,16 @@ def record(
     connect: Connect = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     gather: Annotated[
-        str, typer.Option(metavar="LIST", help=f"Any of: frames, {', '.join(gathering.LEVELS)}.")
-    ] = ",".join(gathering.DEFAULT),
+        list[str] | None,
+        typer.Option(
+            metavar="LIST",
+            help=f"Any of: frames, {', '.join(gathering.LEVELS)}.",
+            show_default=",".join(gathering.DEFAULT),
+        ),
+    ] = None,
+    sample_hz: Annotated[
+        int | None, typer.Option(metavar="N", help="Samples a second for each thread.", show_default=str(DEFAULT_HZ))
+    ] = None,
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Keep exactly this many frames.")] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this long.")] = None,
     frame_end: Annotated[
@@ -56,8 +65,12 @@ def record(
     for option, value in (("--max-frames", max_frames), ("--seconds", seconds), ("--trigger-ms", trigger_ms)):
         if value is not None and not (math.isfinite(value) and 0 < value <= 1e9):
             raise GlprofError(f"{option} must be above 0, and at most 1000000000.")
+    if sample_hz is not None and not 1 <= sample_hz <= notes.MAX_SAMPLE_HZ:
+        raise GlprofError(f"--sample-hz must be from 1 to {notes.MAX_SAMPLE_HZ}.")
     request = notes.Request(
-        gather=gathering.parse(gather),
+        gather=gathering.parse(",".join(gather)) if gather else gathering.DEFAULT,
+        if_harmless=() if gather else gathering.DEFAULT_IF_HARMLESS,
+        sample_hz=sample_hz,
         max_frames=max_frames,
         seconds=seconds,
         frame_end=frame_end,
@@ -65,6 +78,8 @@ def record(
         trigger_ms=trigger_ms,
         gpu_flush=gpu_flush.value,
     )
+    if sample_hz and "samples" not in request.gather:
+        raise GlprofError("--sample-hz needs samples among the levels of --gather.")
     output = output.expanduser()
     first_path = _first_path(output, force)
     try:

@@ -16,6 +16,7 @@ class Lost(IntEnum):
     NOTES = 3
     GPU_TIMINGS = 4
     EVENTS = 5  # Zones, details of calls, counters, stacks, context switches and the like.
+    SAMPLES = 6
 
 
 class FrameFlag(IntFlag):

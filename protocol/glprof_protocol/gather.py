@@ -18,7 +18,8 @@ _ALL: list[Level] = sorted((level for module in _MODULES for level in module.LEV
 LEVELS = {level.name: level for level in _ALL if level is not ALWAYS}
 TABLES = {table.name: table for level in _ALL for table in level.tables}
 NOTE_TYPES = {notes.kind_of(note_type): note_type for level in _ALL for note_type in level.note_types}
-DEFAULT = ("calls", "gpu")
+DEFAULT = ("calls", "gpu", "samples")
+DEFAULT_IF_HARMLESS = ("samples",)
 NOTHING_MORE = ALWAYS.name
 
 

@@ -15,6 +15,9 @@ from glprof_protocol.packing import Count, Int64
 AGENT_WARNING_ID, READER_WARNING_ID, CLIENT_WARNING_ID = 2**32, 2**33, 2**34
 
 
+MAX_SAMPLE_HZ = 10_000
+
+
 class Note(Struct, frozen=True, kw_only=True, tag=str.lower, tag_field="note"):
     process: Count = 0  # Counts from 1 within a launch, since `exec` keeps a pid. 0 is the whole recording.
     id: Count = 0
@@ -32,6 +35,9 @@ class Request(Struct, frozen=True, kw_only=True):
     paused: bool = False
     trigger_ms: Annotated[float, Meta(gt=0, le=1e9)] | None = None
     gpu_flush: Literal["auto", "always", "never"] = "auto"
+    # Of `gather`, those that the user did not name, and that are left out where the program could notice them.
+    if_harmless: tuple[str, ...] = ()
+    sample_hz: Annotated[int, Meta(ge=1, le=MAX_SAMPLE_HZ)] | None = None
 
 
 class Header(Note, frozen=True, kw_only=True):

@@ -26,7 +26,13 @@ class Capture:
         program_has_started: bool,
     ) -> None:
         self.name = name
-        self.request = replace(request, gather=gather.check(request.gather))
+        levels, self._warnings = set(gather.check(request.gather)), []
+        for collector in collectors:
+            wanted = levels & set(collector.levels)
+            if wanted and (obstacle := collector.obstacle(only_if_harmless=wanted <= set(request.if_harmless))):
+                levels -= wanted
+                self._warnings.append(obstacle)
+        self.request = replace(request, gather=gather.check(levels))
         self.spool = Spool(name)
         self.processes: dict[int, ProcessCapture] = {}
         self.reason: str | None = None  # Why it is ending.
@@ -108,7 +114,7 @@ class Capture:
         if self.is_closed:
             return
         self.stop("stopped")
-        texts = [*warnings]
+        texts = [*warnings, *self._warnings]
         for collector in self._all_collectors:
             texts += collector.stop()
             collector.is_gathering = False

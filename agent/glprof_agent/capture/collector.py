@@ -47,6 +47,10 @@ class Collector:
         """It needs rounds more often than usual."""
         return False
 
+    def obstacle(self, *, only_if_harmless: bool) -> str | None:
+        """Asked before `start`. With a sentence on why it cannot gather, its levels are left out."""
+        return None
+
     def start(self, request: Request, *, program_has_started: bool) -> None:
         pass
 

@@ -118,7 +118,7 @@ class Drain:
             elif agent_was_stopped:
                 # Word of a stop in the midst of a round comes with the next.
                 gaps.suspect(Stretch(*max(pairwise(self._looks_ns), key=lambda ends: ends[1] - ends[0]), Gap.STOPPED))
-            gaps.observe(self._looks_ns[-1], is_stopped=reader.is_stopped())
+            gaps.observe(self._looks_ns[-1], is_stopped=reader.is_stopped(is_traced=self._probes.processes.are_traced))
 
     def _add_frames(self, reader: ProcessReader, records: Rows) -> None:
         if not len(records):

@@ -1,6 +1,6 @@
 """One process's part of a recording: whatever it sends that falls between the start and the stop."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 
 import numpy as np
 
@@ -42,6 +42,7 @@ class ProcessCapture:
         self._trigger = Trigger(reader.number, request.trigger_ms * 1e6) if request.trigger_ms else None
         self._frame_counts: Counter[int] = Counter()
         self._paused_ns = self.start_ns if reader.shared.began_paused else None
+        self._pause_edges_ns: deque[int] = deque(maxlen=4096)
         self._read_until_ns = self.start_ns
         self._frames: list[Rows] = []
         self._pending: dict[Table, list[Rows]] = defaultdict(list)
@@ -67,8 +68,11 @@ class ProcessCapture:
         self._frames.append(frames)
         return limit_ns
 
-    def add(self, table: Table, rows: Rows) -> None:
+    def add(self, table: Table, rows: Rows, *, unless_paused: bool = False) -> None:
         """Rows outside the recording's time are left out later."""
+        if unless_paused and (self._pause_edges_ns or self._paused_ns is not None):
+            edges_ns = [*self._pause_edges_ns, NEVER_NS if self._paused_ns is None else self._paused_ns]
+            rows = rows.compress(np.searchsorted(edges_ns, rows["start_ns"], "right") % 2 == 0)
         self._pending[table].append(rows)
 
     def send(self, table: Table, rows: codec.Columns) -> None:
@@ -94,6 +98,7 @@ class ProcessCapture:
             for time_ns, is_paused in zip(columns["start_ns"].tolist(), columns["is_paused"].tolist(), strict=True):
                 if self._paused_ns is not None and not is_paused:
                     self._add_gap(self._paused_ns, time_ns, Gap.PAUSED)
+                    self._pause_edges_ns += (self._paused_ns, time_ns)
                 self._paused_ns = time_ns if is_paused else None
 
     def end_round(self, *, is_last: bool) -> None:

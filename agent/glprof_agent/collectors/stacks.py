@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.process_capture import ProcessCapture
+from glprof_agent.workers import symbolizer
 from glprof_agent.workers.worker import Worker
 from glprof_protocol import notes
 from glprof_protocol.constants import MAX_FUNCTIONS, Lost
-from glprof_protocol.levels.stacks import STACKS, Stack, StackFrame, without_binding
+from glprof_protocol.levels.stacks import STACKS, Stack, StackFrame, named, without_binding
 from glprof_protocol.notes import Note
 from glprof_protocol.packing import Count
 
@@ -53,14 +54,14 @@ class StackCollector(Collector):
 
     def add_probe_note(self, note: Note, process: ProcessCapture) -> None:
         assert isinstance(note, SlowCall)
-        if (stack := self._identify(note)) is None:
+        if (stack := self._identify(note, process.reader.pid)) is None:
             process.lost[Lost.EVENTS] += 1
             return
         start_ns, end_ns = process.past_ns(note.start), process.past_ns(note.end)
         interval = {"start_ns": start_ns, "duration_ns": max(end_ns - start_ns, 0)}
         process.add(STACKS, STACKS.make(1, function=note.function, thread=note.thread, stack=stack, **interval))
 
-    def _identify(self, call: SlowCall) -> int | None:
+    def _identify(self, call: SlowCall, pid: int) -> int | None:
         """None once there are too many different ones."""
         key = (call.process, call.native, call.python)
         if key not in self._ids and len(self._ids) < MAX_STACKS:
@@ -70,8 +71,9 @@ class StackCollector(Collector):
             )
             self._fresh.append(stack)
             self._asked.append(stack)
-            self._worker = self._worker or Worker("glprof_agent.workers.symbolizer")
-            self._worker.ask(msgspec.json.encode(stack.native))
+            self._worker = self._worker or Worker(symbolizer.MODULE)
+            addresses = [symbolizer.Address(frame.module, "", frame.offset) for frame in stack.native]
+            self._worker.ask(msgspec.json.encode(symbolizer.Question(pid, addresses, names_all=False)))
         return self._ids.get(key)
 
     def news(self) -> list[Note]:
@@ -79,7 +81,13 @@ class StackCollector(Collector):
         for answer in self._worker.answers() if self._worker else ():
             stack = self._asked.pop(0)
             with suppress(msgspec.DecodeError):
-                news.append(replace(stack, native=msgspec.json.decode(answer, type=list[StackFrame])))
+                found = msgspec.json.decode(answer, type=list[symbolizer.Answer])
+                pairs = zip(stack.native, found, strict=True)
+                news.append(
+                    replace(
+                        stack, native=[each for frame, one in pairs for each in named(frame, one.frames, one.build_id)]
+                    )
+                )
         return news
 
     def close(self) -> None:

@@ -28,7 +28,8 @@ def frame_rows(records: Rows, clock: Clock) -> Rows:
     now_ns = clock.now_ns()
     ends_ns = clock.to_ns(records["end"]).clip(0, now_ns)
     starts_ns = clock.to_ns(records["start"]).clip(0, ends_ns)
-    copied = ("surface", "thread", "cpu_ns", "queued_ns", "voluntary_switches", "involuntary_switches")
+    copied: tuple[str, ...] = ("surface", "thread", "cpu_ns", "queued_ns", "voluntary_switches", "involuntary_switches")
+    copied += ("calls", "gl_ns", "gl_wait_ns", "present_ns", "sleep_ns", "preempted_ns", "probe_ns", "unknown_ns")
     return FRAMES.make(
         len(records),
         start_ns=starts_ns,

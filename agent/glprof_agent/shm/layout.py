@@ -56,8 +56,9 @@ class CallRecord(Structure):
 class FrameRecord(Structure):
     _fields_ = (
         *((name, c_uint64) for name in ("start", "end", "swap_ticks", "own_ticks")),
-        # These four are NOT_MEASURED where the frame began on another thread.
-        *((name, c_int64) for name in ("cpu_ns", "queued_ns")),
+        # These are as in the frames table, and NOT_MEASURED where the frame began on another thread.
+        *((name, c_int64) for name in ("cpu_ns", "queued_ns", "calls", "gl_ns", "gl_wait_ns", "present_ns")),
+        *((name, c_int64) for name in ("sleep_ns", "preempted_ns", "probe_ns", "unknown_ns")),
         *((name, c_int32) for name in ("voluntary_switches", "involuntary_switches")),
         *((name, c_uint32) for name in ("surface", "thread")),
         # Under an experiment: its block << 16 | its serial's low byte << 8 | FRAME_WARM_UP | FrameFlag.EXPERIMENT.

@@ -82,9 +82,12 @@ class ProcessReader:
             if slot not in self.rings:
                 self.rings[slot] = Ring(self._memory, slot)
 
-    def is_stopped(self) -> bool:
+    def is_stopped(self, *, is_traced: bool) -> bool:
         with suppress(OSError):
-            return not self.has_ended and os.pread(self._files[1], 64, 0).rpartition(b") ")[2][:1] in (b"T", b"t")
+            return not self.has_ended and os.pread(self._files[1], 64, 0).rpartition(b") ")[2][:1] in (
+                b"T",
+                b"T" if is_traced else b"t",
+            )
         return False
 
     @property
@@ -139,6 +142,7 @@ class ProcessReaders:
 
     def __init__(self, memory: SharedMemory) -> None:
         self.joined_count = 0
+        self.are_traced = False  # By the agent itself, whose brief stops are no gaps.
         self._memory = memory
         self._by_slot: dict[int, ProcessReader] = {}
 

@@ -126,10 +126,13 @@ class Launch:
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self._pid:
-                    code = os.waitstatus_to_exitcode(ended[1])
-                    self.exit_status = code if code >= 0 else 128 - code
+            # A stop under the sampler's ptrace shows here too, and is the sampler's to wait for.
+            while (
+                ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            ) and ended.si_code != os.CLD_TRAPPED:
+                os.waitid(os.P_PID, ended.si_pid, os.WEXITED | os.WNOHANG)
+                if ended.si_pid == self._pid:
+                    self.exit_status = ended.si_status + (0 if ended.si_code == os.CLD_EXITED else 128)
 
 
 def _children(*, recursive: bool = False) -> list[psutil.Process]:

@@ -1,113 +1,87 @@
-"""Names places in programs and libraries. Run as a worker, since reading debug information can take seconds.
-
-Each line on stdin is a list of places, and gets the same list with what could be found.
-"""
+"""Names addresses. Run as a worker, since reading debug information can take seconds."""
 
 import bisect
-import ctypes
+import os
 import sys
 from contextlib import suppress
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
+from pathlib import Path
 
 import msgspec
-from elftools.elf.elffile import ELFFile
+from msgspec import Struct
 
-from glprof_protocol.levels.stacks import StackFrame
+from glprof_protocol.symbols.symbolizer import Frame, Symbolizer
 
-_DEBUG_FILES = "/usr/lib/debug/.build-id"
+MODULE = "glprof_agent.workers.symbolizer"
 
 
-class Module:
-    def __init__(self, path: str) -> None:
-        self._files: list[Any] = [ELFFile.load_from_path(path)]
-        # Distributions keep a stripped file's symbols under its build id.
-        if section := self._files[0].get_section_by_name(".note.gnu.build-id"):
-            build_id = next(section.iter_notes())["n_desc"]
-            with suppress(OSError):
-                self._files.insert(0, ELFFile.load_from_path(f"{_DEBUG_FILES}/{build_id[:2]}/{build_id[2:]}.debug"))
-        self._lines: dict[int, list[tuple[int, str | None, int]]] = {}
+class Address(Struct, array_like=True):
+    path: str  # Empty for code that was made at run time.
+    build_id: str  # Empty if it is not known.
+    address: int
 
-    def function_at(self, address: int) -> str | None:
-        index = bisect.bisect_right(self._functions, address, key=lambda function: function[0]) - 1
-        return _demangled(self._functions[index][2]) if index >= 0 and address < self._functions[index][1] else None
 
-    def line_at(self, address: int) -> tuple[str | None, int | None]:
-        if self._dwarf is None:
-            return None, None
-        offset = self._ranges.cu_offset_at_addr(address) if self._ranges else None
-        for unit in (
-            self._dwarf.iter_CUs()
-            if self._ranges is None
-            else [self._dwarf.get_CU_at(offset)]
-            if offset is not None
-            else []
-        ):
-            if unit.cu_offset not in self._lines:
-                self._lines[unit.cu_offset] = self._read_lines(unit)
-            lines = self._lines[unit.cu_offset]
-            index = bisect.bisect_right(lines, address, key=lambda line: line[0]) - 1
-            if index >= 0 and lines[index][1]:
-                return lines[index][1], lines[index][2]
-        return None, None
+class Question(Struct):
+    pid: int
+    addresses: list[Address]
+    names_all: bool  # Code without a name gets one from its place.
 
-    @cached_property
-    def _functions(self) -> list[tuple[int, int, str]]:
-        sections = (file.get_section_by_name(name) for name in (".symtab", ".dynsym") for file in self._files)
-        table = next((section for section in sections if hasattr(section, "iter_symbols")), None)
-        return sorted(
-            (symbol["st_value"], symbol["st_value"] + symbol["st_size"], symbol.name)
-            for symbol in (table.iter_symbols() if table else ())
-            if symbol["st_info"]["type"] == "STT_FUNC" and symbol["st_size"]
-        )
 
-    @cached_property
-    def _dwarf(self) -> Any:
-        return next((file.get_dwarf_info() for file in self._files if file.get_section_by_name(".debug_line")), None)
+class Answer(Struct, array_like=True):
+    build_id: str
+    frames: list[Frame]
 
-    @cached_property
-    def _ranges(self) -> Any:
-        return self._dwarf.get_aranges()
 
-    def _read_lines(self, unit: Any) -> list[tuple[int, str | None, int]]:
-        """In order of address. The end of a run of code has no file."""
-        program = self._dwarf.line_program_for_CU(unit)
-        states = [entry.state for entry in program.get_entries() if entry.state] if program else []
-        names = [entry.name.decode(errors="replace") for entry in program["file_entry"]] if program else []
-        first = 0 if program and program["version"] >= 5 else 1
-        lines = [
-            (state.address, None if state.end_sequence else names[state.file - first], state.line) for state in states
-        ]
-        return sorted(lines, key=lambda line: (line[0], line[1] is not None))
+class _JitMap:
+    """The file in which a JIT compiler names its code for perf."""
+
+    def __init__(self, pid: int) -> None:
+        self._path = Path(f"/tmp/perf-{pid}.map")
+        self._read_bytes = 0
+        self._functions: list[tuple[int, int, str]] = []
+
+    def refresh(self) -> None:
+        with suppress(OSError):
+            if self._path.is_file() and self._path.stat().st_size > self._read_bytes:
+                with self._path.open("rb") as file:
+                    file.seek(self._read_bytes)
+                    lines = file.read().rpartition(b"\n")[0]
+                self._read_bytes += len(lines)
+                for line in lines.decode(errors="replace").splitlines():
+                    with suppress(ValueError):
+                        start, size, name = line.split(maxsplit=2)
+                        self._functions.append((int(start, 16), int(size, 16), name[:400]))
+                self._functions.sort(key=lambda function: function[0])
+
+    def name_at(self, address: int) -> str:
+        index = bisect.bisect_right(self._functions, address, key=lambda function: function[0])
+        start, size, name = self._functions[index - 1] if index else (0, 0, "")
+        return name if address < start + size else "[generated code]"
+
+
+_jit_map = cache(_JitMap)
 
 
 @cache
-def _demangled(name: str) -> str:
+def _symbolizer(pid: int, path: str, build_id: str) -> Symbolizer:
+    """The program may see other files than we do. One that has been rebuilt since would give wrong names."""
+    places = [f"/proc/{pid}/root{path}", path, f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"]
     with suppress(OSError):
-        demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-        demangle.restype = ctypes.c_char_p
-        if name.startswith("_Z") and (plain := demangle(name.encode(), None, None, None)):
-            return str(plain.decode(errors="replace"))
-    return name
+        if os.path.samefile(*places[:2]):  # noqa: PTH121
+            del places[0]  # Debug files are looked for beside it, perhaps after the process has gone.
+    found = (Symbolizer(place, path) for place in places if os.path.isfile(place))  # noqa: PTH113
+    return next((each for each in found if build_id in ("", each.build_id)), None) or Symbolizer("", path)
 
 
-@cache
-def _module(path: str) -> Module:
-    return Module(path)
-
-
-@cache
-def _named(place: StackFrame) -> StackFrame:
-    # pyelftools raises all sorts of errors on a file that is damaged or too new, and module and offset still stand.
-    with suppress(Exception):
-        module = _module(place.module)
-        place = msgspec.structs.replace(place, function=module.function_at(place.offset))
-        file, line = module.line_at(place.offset)
-        place = msgspec.structs.replace(place, file=file, line=line)
-    return place
+def _answer(question: Question, wanted: Address) -> Answer:
+    if not wanted.path:
+        return Answer("", [Frame(_jit_map(question.pid).name_at(wanted.address))])
+    module = _symbolizer(question.pid, wanted.path, wanted.build_id)
+    return Answer(module.build_id, (module.frames_or_place if question.names_all else module.frames_at)(wanted.address))
 
 
 if __name__ == "__main__":
-    for question in sys.stdin.buffer:
-        places = [_named(place) for place in msgspec.json.decode(question, type=list[StackFrame])]
-        print(msgspec.json.encode(places).decode(), flush=True)
+    for line in sys.stdin.buffer:
+        asked = msgspec.json.decode(line, type=Question)
+        _jit_map(asked.pid).refresh()
+        print(msgspec.json.encode([_answer(asked, address) for address in asked.addresses]).decode(), flush=True)

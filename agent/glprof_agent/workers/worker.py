@@ -17,7 +17,7 @@ class Worker:
     def __init__(self, module: str) -> None:
         environment = {name: value for name, value in os.environ.items() if name not in ("GLPROF_AGENT", "LD_PRELOAD")}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-X", "utf8", "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -64,13 +64,15 @@ COUNTERS = Table(
 # `zone` is the id of a Zone note, and 0 outside any. Zones of one thread nest. A marker has no duration.
 # `injected_ns` is as in the frames, and includes that of inner zones.
 ZONES = Table(name="zones", columns=f"{INTERVAL} {SCOPE} unbalanced:u4 injected_ns", rank=Rank.SUMMARY, is_clipped=True)
+# A draw that took half a millisecond or more. `program` is the id of a Program note.
+SLOW_DRAWS = Table(name="slow_draws", columns=f"{INTERVAL} function:u4 thread:u4 program is_first", rank=Rank.SUMMARY)
 
 LEVELS = [
     Level(
         name="calls",
         order=10,
         description="Every GL, GLX and EGL call, with its thread, start and duration; zones; per-frame counters",
-        tables=(CALLS, TOTALS, DETAILS, COUNTERS, ZONES),
+        tables=(CALLS, TOTALS, DETAILS, COUNTERS, ZONES, SLOW_DRAWS),
         note_types=(Zone,),
     ),
     Level(

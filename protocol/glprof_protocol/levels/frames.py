@@ -11,10 +11,13 @@ FRAMES = Table(
         f"{INTERVAL} surface:u4 thread:u4 swap_ns"
         # Between the program's calls, in work of the probe's own: timer queries and their flushes, thumbnails, stacks.
         " injected_ns"
-        # These are NOT_MEASURED where the frame began on another thread. `queued_ns` is time spent waiting for a CPU.
-        # It is read only once a millisecond off the CPU has added up, so it may come a few frames late.
+        # The rest are NOT_MEASURED where the frame began on another thread. `queued_ns` is time spent waiting for a
+        # CPU. It is read only after half a millisecond off the CPU, so it may come a few frames late.
         " cpu_ns queued_ns voluntary_switches:i4 involuntary_switches:i4"
         " flags"
+        # The frame on its thread, in parts that do not overlap, and the calls timed in it. What the parts leave was
+        # spent running outside GL, if every call was timed. queries/breakdown.py explains them.
+        " calls gl_ns gl_wait_ns present_ns sleep_ns preempted_ns probe_ns unknown_ns"
     ),
     rank=Rank.FRAMES,
     lost_as=Lost.FRAMES,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from glprof_protocol.levels import Level
 from glprof_protocol.notes import Note
@@ -19,6 +20,7 @@ class StackFrame(Struct, frozen=True, kw_only=True):
     function: str | None = None
     file: str | None = None
     line: Count | None = None
+    build_id: str = ""
 
 
 class Stack(Note, frozen=True, kw_only=True):
@@ -41,3 +43,11 @@ LEVELS = [
 def without_binding(frames: Sequence[StackFrame]) -> list[StackFrame]:
     """PyOpenGL's wrappers stand between the program's line and the call."""
     return list(dropwhile(lambda frame: "/OpenGL/" in (frame.file or ""), frames))
+
+
+def named(frame: StackFrame, found: Sequence[tuple[str, str, int]], build_id: str) -> list[StackFrame]:
+    """With the function, file and line that a symbolizer has found: one level more for each that was inlined."""
+    frame = replace(frame, build_id=build_id)
+    return [
+        replace(frame, function=name, file=file or None, line=line or None) for name, file, line in found[::-1]
+    ] or [frame]

@@ -12,6 +12,7 @@ _LOSS_SENTENCES = {
     Lost.NOTES: "{} names or descriptions were lost.",
     Lost.GPU_TIMINGS: "GPU timings dropped, as impossible or never returned: {}.",
     Lost.EVENTS: "{} records of zones, counters, stacks or the like were lost.",
+    Lost.SAMPLES: "{} samples of stacks were lost: they came faster than they could be read or sent.",
 }
 _GAP_SENTENCES = {
     Gap.SUSPENDED: "The machine was suspended {}.",

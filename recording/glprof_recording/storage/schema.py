@@ -9,7 +9,7 @@ from glprof_protocol.errors import DamagedData, GlprofError
 
 SUFFIX = ".glprof"
 APPLICATION_ID = int.from_bytes(b"GLPF")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A chunk of level 0 is as the agent sent it. One of level n is a block: it stands for the chunks of level n - 1, of
 # its table and process, whose ids run from its `first_child` up to its own.

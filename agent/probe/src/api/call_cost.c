@@ -37,7 +37,7 @@ EXPORT bool glprof_probe_measure_cost(bool use_counter, double *cost, double *fl
     if (thread && ring != MAP_FAILED) {
         clock_uses_counter = use_counter;
         session_changed();
-        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .slow_ticks = UINT64_MAX, .ring = ring};
+        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .long_ticks = UINT64_MAX, .ring = ring};
         current_thread = thread;
         call_route_plainly(ID_glDepthMask, do_nothing);
         uint64_t bare = UINT64_MAX, recorded = UINT64_MAX, inside = UINT64_MAX;

@@ -153,14 +153,8 @@ static void take_stack(const struct call *call)
     note_end(&note);
 }
 
-ON(thread_updated, struct thread *thread)
-{
-    if (thread->gather & GATHER_STACKS)
-        thread->slow_ticks = clock_ticks_per_second / SLOW_CALLS_PER_SECOND;
-}
-
 ON(call_ended, const struct call *call)
 {
-    if (call->end - call->start >= call->thread->slow_ticks)
+    if (call->thread->gather & GATHER_STACKS && call->end - call->start >= clock_ticks_per_second / SLOW_CALLS_PER_SECOND)
         AS_OWN_TIME(call->thread, take_stack(call));
 }

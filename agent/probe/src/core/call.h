@@ -1,7 +1,7 @@
 /* One of the program's GL calls, while it is under way. */
 #pragma once
 
-#include "core/thread.h"
+#include "core/time_split.h"
 #include "functions.h"
 
 enum { NO_SWAP_INTERVAL = INT32_MIN };
@@ -21,14 +21,29 @@ struct call {
 /* A call has returned that the fast path could not store: it was slow, or the thread's `limit` was reached. */
 DECLARE_HOOK(call_ended, const struct call *call);
 
+void call_stop_slowly(struct call *call);
+
 static inline void call_start(struct call *call)
 {
+    struct thread *thread = call->thread;
     call->start = clock_ticks();
+    if (!LIKELY(call->is_plain && call->start - thread->stretch_start < thread->long_ticks) && thread) {
+        KEEPING_ERRNO(time_split_end_stretch(thread, PLACE_OUTSIDE, call->start));
+        call->start = clock_ticks();
+    }
 }
 
 static inline void call_stop(struct call *call)
 {
+    struct thread *thread = call->thread;
     call->end = clock_ticks();
+    if (LIKELY(call->is_plain && call->end - call->start < thread->long_ticks)) {
+        thread->calls++;
+        thread->gl_ticks += call->end - call->start;
+        thread->stretch_start = call->end;
+    } else if (thread) {
+        call_stop_slowly(call);
+    }
 }
 
 /* The thread must be below its `limit`. */

@@ -65,7 +65,7 @@ static NOINLINE bool enter_slowly(struct call *call)
 
     int frame_end = session.settings.frame_end_function;
     call->ends_frame = frame_end < 0 ? info->flags & FUNCTION_ENDS_FRAME : frame_end == call->function;
-    if (!call->ends_frame && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
+    if (!call->ends_frame && info->kind != KIND_PRESENT && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
         set_route(plain_routes, call, generation);
     else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
         set_route(call_bypasses, call, generation);
@@ -100,7 +100,7 @@ static NOINLINE void leave_slowly(struct call *call)
     bool ends_frame = !call->is_plain && call->ends_frame;
     /* A coarse counter could put the swap at the very end of its frame, which is the next one's start. */
     while (ends_frame && call->end == call->start)
-        call_stop(call);
+        call->end = clock_ticks();
     RUN_HOOK(call_ended, call);
     if (ends_frame)
         frame_end(call);
@@ -112,7 +112,7 @@ static NOINLINE void leave_slowly(struct call *call)
 static inline void leave(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (LIKELY(call->is_plain && thread->head < thread->limit && call->end - call->start < thread->slow_ticks)) {
+    if (LIKELY(call->is_plain && thread->head < thread->limit && call->end - call->start < thread->long_ticks)) {
         call_store(thread, call->start, call->end - call->start, call->function);
         thread->inside = 0;
     } else if (thread) {

@@ -7,12 +7,12 @@ enum { STALL_S = 2 };
 struct frame_boundaries frame_boundaries;
 
 /* Under the session's lock. */
-static struct cpu_usage latest;
+static struct time_split latest;
 
 ON(session_joined, uint64_t now)
 {
     surfaces_forget_all();
-    latest = cpu_usage_read(NULL, now);
+    latest = time_split_read(NULL, now);
     frame_boundaries.count = 0;
     frame_boundaries.latest = now;
 }
@@ -28,7 +28,7 @@ static void store_frame(struct thread *thread, const struct frame_record *frame)
 }
 
 /* A recording that starts between frames, or brings its own frame end, starts surfaces afresh. */
-static void poll_agent(const struct cpu_usage *now, bool between_frames)
+static void poll_agent(const struct time_split *now, bool between_frames)
 {
     uint32_t epoch = session.epoch;
     int frame_end_function = session.settings.frame_end_function;
@@ -36,7 +36,10 @@ static void poll_agent(const struct cpu_usage *now, bool between_frames)
     if (epoch == session.epoch || (!between_frames && frame_end_function == session.settings.frame_end_function))
         return;
     pthread_mutex_lock(&session_lock);
-    latest = between_frames ? cpu_usage_read(NULL, now->ticks) : *now;
+    struct thread *thread = current_thread && current_thread->binding == session.binding ? current_thread : NULL;
+    if (between_frames && thread)
+        time_split_end_stretch(thread, PLACE_OUTSIDE, now->ticks);
+    latest = between_frames ? time_split_read(thread, now->ticks) : *now;
     surfaces_restart(&latest, !between_frames);
     pthread_mutex_unlock(&session_lock);
 }
@@ -48,15 +51,15 @@ static bool is_shortly_before(uint64_t ticks, uint64_t other)
     return other - ticks < clock_ticks_per_second;
 }
 
-static struct frame_record between(const struct cpu_usage *then, const struct cpu_usage *now)
+static struct frame_record between(const struct time_split *then, const struct time_split *now)
 {
     struct frame_record frame = {.start = then->ticks < now->ticks ? then->ticks : now->ticks, .end = now->ticks, .thread = now->thread};
     bool is_own = then->thread == now->thread;
-    frame.cpu_ns = is_own ? now->cpu_ns - then->cpu_ns : NOT_MEASURED;
-    frame.queued_ns = is_own && now->queued_ns >= 0 ? now->queued_ns - then->queued_ns : NOT_MEASURED;
-    frame.queued_ns = is_own && now->queued_ns >= 0 && frame.queued_ns < 0 ? 0 : frame.queued_ns;
-    frame.voluntary_switches = is_own ? (int32_t)(now->voluntary_switches - then->voluntary_switches) : NOT_MEASURED;
-    frame.involuntary_switches = is_own ? (int32_t)(now->involuntary_switches - then->involuntary_switches) : NOT_MEASURED;
+#define DIFFERENCE(name) frame.name = is_own ? (typeof(frame.name))(now->name - then->name) : NOT_MEASURED
+    DIFFERENCE(cpu_ns), DIFFERENCE(queued_ns), DIFFERENCE(voluntary_switches), DIFFERENCE(involuntary_switches);
+    DIFFERENCE(calls), DIFFERENCE(gl_ns), DIFFERENCE(gl_wait_ns), DIFFERENCE(present_ns), DIFFERENCE(sleep_ns);
+    DIFFERENCE(preempted_ns), DIFFERENCE(probe_ns), DIFFERENCE(unknown_ns);
+    frame.queued_ns = now->queued_ns < 0 || then->queued_ns < 0 ? NOT_MEASURED : frame.queued_ns;
     return frame;
 }
 
@@ -65,7 +68,8 @@ void frame_end(const struct call *call)
     struct thread *thread = call->thread;
     if (!ACQUIRE(session.arena))
         return;
-    struct cpu_usage now = cpu_usage_read(thread, call->end);
+    struct time_split now = thread->frame_end;
+    now.ticks = call->end;
     thread->ends_frames = true;
     RUN_HOOK(frame_ended, call);
     RUN_HOOK(thread_flushing, thread);
@@ -100,7 +104,9 @@ void frame_end_by_hand(struct thread *thread)
     thread->inside = (uintptr_t)&call;
     RUN_HOOK(frame_ending, &call);
     call_start(&call);
-    while (call_stop(&call), call.end == call.start) {}
+    call_stop(&call);
+    while (call.end == call.start)
+        call.end = clock_ticks();
     frame_end(&call);
     thread->inside = 0;
 }
@@ -108,5 +114,5 @@ void frame_end_by_hand(struct thread *thread)
 void frame_poll_if_stalled(uint64_t now)
 {
     if (!frame_has_ended() || now > LOAD(frame_boundaries.latest) + STALL_S * clock_ticks_per_second)
-        poll_agent(&(struct cpu_usage){.ticks = now}, true);
+        poll_agent(&(struct time_split){.ticks = now}, true);
 }

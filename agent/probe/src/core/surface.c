@@ -45,7 +45,7 @@ static struct surface *find(const struct call *call)
     return NULL;
 }
 
-struct surface *surface_of(const struct call *call, const struct cpu_usage *latest)
+struct surface *surface_of(const struct call *call, const struct time_split *latest)
 {
     struct surface *surface = find(call), was = surface ? *surface : (struct surface){0};
     if (!surface) {
@@ -72,7 +72,7 @@ struct surface *surface_of(const struct call *call, const struct cpu_usage *late
     return surface;
 }
 
-void surfaces_restart(const struct cpu_usage *start, bool windows_too)
+void surfaces_restart(const struct time_split *start, bool windows_too)
 {
     for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++)
         if (surface->id && (surface->function >= 0 || windows_too))

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/cpu_usage.h"
 
 /* In place of a function, for a frame that glprof_frame ended. */
 enum { BY_HAND = FUNCTION_COUNT };
@@ -14,12 +13,12 @@ struct surface {
     uint32_t context_id;
     int32_t width, height, swap_interval;
     uint64_t measured;
-    struct cpu_usage frame_start;
+    struct time_split frame_start;
 };
 
 /* These need the session's lock. A new surface's first frame begins at `latest`. */
-struct surface *surface_of(const struct call *call, const struct cpu_usage *latest);
-void surfaces_restart(const struct cpu_usage *start, bool windows_too);
+struct surface *surface_of(const struct call *call, const struct time_split *latest);
+void surfaces_restart(const struct time_split *start, bool windows_too);
 void surfaces_forget_all(void);
 
 /* The surface that this call presents, as it was after its last frame. Its id is 0 if it has had none. */

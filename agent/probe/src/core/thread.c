@@ -55,7 +55,7 @@ static struct thread *adopt(void)
         return NULL;
 
     thread->id = (uint32_t)syscall(SYS_gettid);
-    thread->inside = 0;
+    thread->inside = thread->stretch_start = thread->calls = thread->gl_ticks = 0;
     thread->generation = 0;
     thread->ends_frames = false;
     thread->own_ticks_before_frame = thread->own_ticks;
@@ -80,13 +80,13 @@ static void catch_up(struct thread *thread)
     if (is_rebound) {
         thread->binding = session.binding;
         thread->ring = session_claim_ring();
-        thread->head = thread->zone = 0;
+        thread->head = thread->zone = thread->stretch_start = thread->calls = thread->gl_ticks = 0;
         memset(thread->state, 0, STATE_BYTES(thread_state));
         announce(thread);
     }
+    RUN_HOOK(thread_updating, thread);
     RUN_HOOK(thread_flushing, thread);
     thread->gather = session_gather();
-    thread->slow_ticks = UINT64_MAX;
     RUN_HOOK(thread_updated, thread);
     thread->generation = session.generation;
     thread->scope_is_stored = false;

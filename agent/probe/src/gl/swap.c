@@ -19,6 +19,18 @@ void swap_before(struct call *call, uintptr_t surface)
         RUN_HOOK(swap_starting, call);
 }
 
+static void read_size(struct call *call, enum api api, void *display)
+{
+    if (api == API_EGL) {
+        GL(eglQuerySurface)(display, (void *)call->surface, EGL_WIDTH, &call->width);
+        GL(eglQuerySurface)(display, (void *)call->surface, EGL_HEIGHT, &call->height);
+    } else if (GL(glXGetCurrentDrawable)() == call->surface) {
+        GL(glXQueryDrawable)(display, call->surface, GLX_WIDTH, &call->width);
+        GL(glXQueryDrawable)(display, call->surface, GLX_HEIGHT, &call->height);
+    }
+    call->width = call->width ? call->width : NOT_MEASURED;
+}
+
 /* Under GLX this is a trip to the X server, so it is made once, and then once a second while something is gathered. */
 void swap_after(struct call *call, enum api api, void *display)
 {
@@ -28,14 +40,7 @@ void swap_after(struct call *call, enum api api, void *display)
     uint64_t measured = surface_copy(call).measured;
     if (measured && (!call->thread->gather || call->end - measured < clock_ticks_per_second))
         return;
-    if (api == API_EGL) {
-        GL(eglQuerySurface)(display, (void *)call->surface, EGL_WIDTH, &call->width);
-        GL(eglQuerySurface)(display, (void *)call->surface, EGL_HEIGHT, &call->height);
-    } else if (GL(glXGetCurrentDrawable)() == call->surface) {
-        GL(glXQueryDrawable)(display, call->surface, GLX_WIDTH, &call->width);
-        GL(glXQueryDrawable)(display, call->surface, GLX_HEIGHT, &call->height);
-    }
-    call->width = call->width ? call->width : NOT_MEASURED;
+    AS_OWN_TIME(call->thread, read_size(call, api, display));
 }
 
 void swap_see_interval(struct call *call, int32_t interval)

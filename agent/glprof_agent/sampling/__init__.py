@@ -1,0 +1,1 @@
+"""Sampling a process's stacks from outside it."""

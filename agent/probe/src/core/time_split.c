@@ -1,0 +1,148 @@
+#include "core/time_split.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { LONG_STRETCHES_PER_SECOND = 20000, NOISE_NS = 3000, WORTH_ASKING_NS = 500000 };
+
+static THREAD_STATE struct account {
+    struct time_split sums; /* Its kernel's figures are as last read. */
+    int64_t off_cpu_ns;     /* Carried over to the next reading. */
+    int64_t unread_queued_ns; /* Known to be spent waiting for a CPU, since `queued_ns` was read. */
+    uint64_t read_ticks;
+    int own_depth;
+} account_state;
+
+/* Ready to run, with no CPU to run on. This costs several microseconds. */
+static int64_t read_queued_ns(void)
+{
+    char text[96] = "";
+    long long cpu_ns = 0, queued_ns = 0, slices = 0;
+    int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && read(file, text, sizeof text - 1) > 0)
+        sscanf(text, "%lld %lld %lld", &cpu_ns, &queued_ns, &slices);
+    if (file >= 0)
+        close(file);
+    return slices ? queued_ns : NOT_MEASURED;
+}
+
+static void read_switches(struct time_split *sums)
+{
+    struct rusage counts = {0};
+    getrusage(RUSAGE_THREAD, &counts);
+    sums->voluntary_switches = counts.ru_nvcsw;
+    sums->involuntary_switches = counts.ru_nivcsw;
+}
+
+static int64_t least(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+/* How long the thread was off the CPU since the last reading, and how much of that it slept. */
+static int64_t read_off_cpu_ns(struct account *account, int64_t *asleep_ns)
+{
+    struct time_split *sums = &account->sums, before = *sums;
+    uint64_t read_ticks = account->read_ticks;
+    sums->cpu_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    account->read_ticks = clock_ticks();
+    /* What is too little to tell from noise is carried on. Time that the two clocks drift apart by is not. */
+    int64_t off_ns = account->off_cpu_ns + clock_ticks_to_ns(account->read_ticks - read_ticks) - (sums->cpu_ns - before.cpu_ns);
+    bool is_noise = read_ticks && off_ns < NOISE_NS;
+    account->off_cpu_ns = is_noise && off_ns > -NOISE_NS ? off_ns : 0;
+    *asleep_ns = 0;
+    if (is_noise)
+        return 0;
+    read_switches(sums);
+    if (!read_ticks || off_ns >= WORTH_ASKING_NS)
+        sums->queued_ns = read_queued_ns();
+    if (!read_ticks)
+        return 0;
+    /* Without a sleep, the kernel or a hypervisor took the CPU. `queued_ns` also has what earlier stretches waited. */
+    int64_t queued_ns = sums->queued_ns - before.queued_ns;
+    account->unread_queued_ns += sums->voluntary_switches == before.voluntary_switches ? off_ns : 0;
+    if (sums->voluntary_switches != before.voluntary_switches)
+        *asleep_ns = off_ns - least(off_ns, queued_ns > account->unread_queued_ns ? queued_ns - account->unread_queued_ns : 0);
+    if (off_ns >= WORTH_ASKING_NS)
+        account->unread_queued_ns = 0;
+    return off_ns;
+}
+
+static void add_stretch(struct thread *thread, enum place place, int64_t wall_ns, int64_t off_ns, int64_t asleep_ns)
+{
+    struct time_split *sums = &IN_THREAD(thread, account_state)->sums;
+    sums->preempted_ns += off_ns - asleep_ns;
+    /* More than fits into this stretch was slept in short ones before it, which cannot be told apart. */
+    int64_t preempted_here_ns = least(off_ns - asleep_ns, wall_ns), asleep_here_ns = least(asleep_ns, wall_ns - preempted_here_ns);
+    int64_t running_ns = wall_ns - preempted_here_ns - asleep_here_ns;
+    sums->unknown_ns += asleep_ns - asleep_here_ns;
+    if (place == PLACE_PRESENT) {
+        sums->present_ns += running_ns + asleep_here_ns;
+    } else if (place == PLACE_PROBE) {
+        sums->probe_ns += running_ns;
+        sums->gl_wait_ns += asleep_here_ns; /* For the GPU or the driver, as the program would have later. */
+    } else if (!(thread->gather & GATHER_EVERY_CALL)) {
+        sums->unknown_ns += running_ns + asleep_here_ns; /* Calls that are not timed may lie in it. */
+    } else if (place == PLACE_GL) {
+        sums->gl_ns += running_ns;
+        sums->gl_wait_ns += asleep_here_ns;
+    } else {
+        sums->sleep_ns += asleep_here_ns;
+    }
+}
+
+void time_split_end_stretch(struct thread *thread, enum place place, uint64_t now)
+{
+    struct account *account = IN_THREAD(thread, account_state);
+    uint64_t wall_ticks = thread->stretch_start && now > thread->stretch_start ? now - thread->stretch_start : 0;
+    int64_t asleep_ns = 0, off_ns = 0;
+    if (wall_ticks >= thread->long_ticks || !account->read_ticks)
+        off_ns = read_off_cpu_ns(account, &asleep_ns);
+    add_stretch(thread, place, clock_ticks_to_ns(wall_ticks), off_ns, asleep_ns);
+    thread->stretch_start = now;
+}
+
+uint64_t time_split_begin_own(struct thread *thread)
+{
+    uint64_t now = clock_ticks();
+    if (IN_THREAD(thread, account_state)->own_depth++ == 0)
+        time_split_end_stretch(thread, PLACE_OUTSIDE, now);
+    return now;
+}
+
+void time_split_end_own(struct thread *thread, uint64_t start)
+{
+    if (--IN_THREAD(thread, account_state)->own_depth > 0)
+        return;
+    uint64_t now = clock_ticks();
+    thread->own_ticks += now - start;
+    time_split_end_stretch(thread, PLACE_PROBE, now);
+}
+
+struct time_split time_split_read(struct thread *thread, uint64_t now)
+{
+    if (!thread) {
+        struct time_split sums = {now, (uint32_t)syscall(SYS_gettid), (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID), .queued_ns = read_queued_ns()};
+        read_switches(&sums);
+        return sums;
+    }
+    struct account *account = IN_THREAD(thread, account_state);
+    int64_t asleep_ns, off_ns = read_off_cpu_ns(account, &asleep_ns);
+    add_stretch(thread, PLACE_OUTSIDE, 0, off_ns, asleep_ns);
+    struct time_split sums = account->sums;
+    sums.ticks = now;
+    sums.thread = thread->id;
+    sums.calls = (int64_t)thread->calls;
+    sums.gl_ns += clock_ticks_to_ns(thread->gl_ticks);
+    return sums;
+}
+
+/* What it gathers is about to change, and with that what a stretch counts as. */
+ON(thread_updating, struct thread *thread)
+{
+    thread->long_ticks = clock_ticks_per_second / LONG_STRETCHES_PER_SECOND;
+    time_split_end_stretch(thread, PLACE_OUTSIDE, clock_ticks());
+}

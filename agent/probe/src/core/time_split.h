@@ -1,0 +1,26 @@
+/* Where a thread's time goes: running or asleep, in GL or outside it.
+ *
+ * Time off the CPU shows as wall time without CPU time. Reading the latter is a system call, so it is done only after a
+ * stretch that took long: a call, or the gap between two. A sleep always makes one long. */
+#pragma once
+
+#include "core/thread.h"
+
+enum place { PLACE_OUTSIDE, PLACE_GL, PLACE_PRESENT, PLACE_PROBE };
+
+/* The thread has been in that place from its `stretch_start` until `now`. Starts the next stretch. */
+void time_split_end_stretch(struct thread *thread, enum place place, uint64_t now);
+
+/* `thread` is the calling one, or null if it has no state yet. */
+struct time_split time_split_read(struct thread *thread, uint64_t now);
+
+/* For work of the probe's own that may take long, so that the program is not blamed for it. */
+#define AS_OWN_TIME(thread, ...)                          \
+    do {                                                  \
+        uint64_t own_start = time_split_begin_own(thread); \
+        __VA_ARGS__;                                      \
+        time_split_end_own(thread, own_start);            \
+    } while (0)
+
+uint64_t time_split_begin_own(struct thread *thread);
+void time_split_end_own(struct thread *thread, uint64_t start);
