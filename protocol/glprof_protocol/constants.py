@@ -24,6 +24,7 @@ class FrameFlag(IntFlag):
 
     EXPERIMENT = 1
     GAP = 2  # It holds a suspend, a stop or a step of the clock.
+    RECOMPILED = 32  # The driver compiled shaders again, for the queries of `pixels`.
 
 
 class Gap(IntEnum):

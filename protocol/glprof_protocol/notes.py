@@ -38,6 +38,7 @@ class Request(Struct, frozen=True, kw_only=True):
     # Of `gather`, those that the user did not name, and that are left out where the program could notice them.
     if_harmless: tuple[str, ...] = ()
     sample_hz: Annotated[int, Meta(ge=1, le=MAX_SAMPLE_HZ)] | None = None
+    counters: tuple[str, ...] = ()  # The vendor counters to gather.
 
 
 class Header(Note, frozen=True, kw_only=True):
@@ -108,6 +109,12 @@ class Label(Note, frozen=True, kw_only=True):
     share_group: Count
     name: Count
     text: str
+
+
+class Gone(Note, frozen=True, kw_only=True):
+    """From the probe: what the note of that kind and id is about has ended or been deleted. It is never stored."""
+
+    kind: str
 
 
 def kind_of(note_type: type[Note]) -> str:
