@@ -73,7 +73,7 @@ def show_demo(window, folder):
     save(window, folder / "programs.png")
 
     window.workspace.show_in_graph(None)
-    window.pane.graph.tracks.show_kinds(True)
+    window.pane.graph.tracks.split_bars("kinds")
     choose_row(driving.show_tab(window, "Slow frames").table, "upload")
     save(window, folder / "slow-frames.png")
 

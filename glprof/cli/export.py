@@ -8,10 +8,11 @@ import rich.progress
 import typer
 from rich.console import Console
 
-from glprof.cli import _selection, _terminal
+from glprof.cli import _selection, _symbols, _terminal
 from glprof_recording.export import Progress
 from glprof_recording.export.chrome import write_chrome
 from glprof_recording.export.csv import write_csv
+from glprof_recording.export.folded import write_folded
 from glprof_recording.queries.losses import warnings
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
@@ -21,6 +22,7 @@ class Format(StrEnum):
     CHROME = "chrome"
     PARQUET = "parquet"
     CSV = "csv"
+    FOLDED = "folded"
 
 
 def export(
@@ -28,7 +30,9 @@ def export(
     kind: Annotated[
         Format,
         typer.Option(
-            "--format", case_sensitive=False, help="A Chrome trace, Parquet of frames and calls, or CSV of frames."
+            "--format",
+            case_sensitive=False,
+            help="A Chrome trace, Parquet of frames and calls, CSV of frames, or folded stacks.",
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file; for Parquet, the folder.")],
@@ -37,17 +41,19 @@ def export(
     surface: _selection.Surface = None,
     thread: _selection.Thread = None,
     context: _selection.Context = None,
+    symbols: _symbols.Folders = None,
 ) -> None:
     """Write a recording in a format that other tools read."""
     write = _writer(kind)
     selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    _symbols.use(selection, symbols)
     with rich.progress.Progress(
         console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
     ) as bar:
         task = bar.add_task("Exporting", total=1)
         write(selection, output.expanduser(), lambda share: bar.update(task, completed=share))
     sentences = warnings(selection)
-    if kind is not Format.CSV and not gathered(selection, "calls"):
+    if kind in (Format.CHROME, Format.PARQUET) and not gathered(selection, "calls"):
         sentences.append("The export lists no calls, as the recording holds none singly. Gather calls to get them.")
     for sentence in sentences:
         print(f"glprof: {_terminal.printable(sentence)}", file=sys.stderr)
@@ -58,4 +64,4 @@ def _writer(kind: Format) -> Callable[[Selection, Path, Progress], None]:
         from glprof_recording.export.parquet import write_parquet  # It needs the extra.
 
         return write_parquet
-    return write_chrome if kind is Format.CHROME else write_csv
+    return {Format.CHROME: write_chrome, Format.CSV: write_csv, Format.FOLDED: write_folded}[kind]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli import _selection, _terminal
+from glprof.cli import _selection, _symbols, _terminal
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.calls.overhead import LeaveOut
 from glprof_recording.report.contents import Report, as_json, build_report
@@ -18,6 +18,7 @@ def report(
     surface: _selection.Surface = None,
     thread: _selection.Thread = None,
     context: _selection.Context = None,
+    symbols: _symbols.Folders = None,
     leave_out: Annotated[
         LeaveOut | None, typer.Option(help="Leave such calls out of the function table. Needs sched gathered.")
     ] = None,
@@ -33,6 +34,7 @@ def report(
     if wants_json and html:
         raise GlprofError("Choose one of --json and --html.")
     selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
+    _symbols.use(selection, symbols)
     found = build_report(selection, leave_out=leave_out, without_probe=without_probe)
     if html:
         from glprof_recording.export.page import write_page  # Jinja2 takes a while to load.

@@ -60,7 +60,7 @@ def test_each_kind_of_bad_file_is_named(tmp_path):
     cases = {
         "is empty": b"",
         "is not a glprof recording": (tmp_path / "other").read_bytes(),
-        "newer glprof": whole[:60] + (2).to_bytes(4) + whole[64:],
+        "newer glprof": whole[:60] + (99).to_bytes(4) + whole[64:],
         "cut off": whole[:5000],
         "is damaged": whole[:8192] + bytes(len(whole) - 8192),
     }

@@ -49,7 +49,9 @@ def test_only_slow_calls_get_a_stack(build, slow_driver, tmp_path, stripped):
     [stack_id] = set(slow["stack"][np.array(support.named(selection, slow)) == "glLineWidth"].tolist())
     place, outer = selection.reader.note(Stack, selection.process, stack_id).native[:2]
     assert (place.module, place.offset > 0) == (str(program), True)
-    expected = (None, None, None, None) if stripped else ("load_level", "known.c", 8, "main")
+    expected = (
+        (None, None, None, None) if stripped else ("load_level", str(support.PROGRAMS / "inside/known.c"), 8, "main")
+    )
     assert (place.function, place.file, place.line, outer.function) == expected
 
 

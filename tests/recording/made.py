@@ -49,7 +49,7 @@ _TABLES_BY_GATHER = {
 
 def write(path, text, gather=("calls", "gpu"), more_notes=(), more_rows=None, **header):
     """`more_notes` replace or add to the usual ones; `more_rows` maps a table's name to rows; `header` sets fields."""
-    script = _Script(text)
+    script = _Script(text, bool({"calls", "totals"} & set(gather)))
     kept = {"frames", "gaps"}.union(*(_TABLES_BY_GATHER.get(name, ()) for name in gather))
     made = {name: rows(name, script.rows[name]) for name in kept - {"totals"}}
     if "totals" in kept:
@@ -117,7 +117,8 @@ def _number(text):
 
 
 class _Script:
-    def __init__(self, text):
+    def __init__(self, text, times_calls):
+        self._times_calls = times_calls
         self.rows, self.notes, self.functions = defaultdict(list), {}, list(FUNCTIONS)
         self.now_ns, self._open_zones = 0, []
         for line in filter(str.strip, text.splitlines()):
@@ -131,6 +132,9 @@ class _Script:
             self._take(step)
         frame["duration_ns"] = self.now_ns - frame["start_ns"]
         frame["cpu_ns"] += frame["duration_ns"]
+        if not self._times_calls:
+            frame["unknown_ns"] = frame["duration_ns"] - frame["present_ns"] - frame["preempted_ns"] - frame["probe_ns"]
+            frame.update(dict.fromkeys(("calls", "gl_ns", "gl_wait_ns", "sleep_ns"), 0))
         self.rows["frames"].append(frame)
 
     def _take(self, step):
@@ -147,6 +151,7 @@ class _Script:
             self._frame["flags"] |= FrameFlag.EXPERIMENT
         elif name in ("work", "sleep", "preempted", "probe", "gap"):
             self._pass_time(name, _number(words[0]))
+            self._frame[f"{name}_ns"] += _number(words[0]) * (name in ("sleep", "preempted", "probe"))
         else:
             settings = {key: _number(value) for key, value in (word.split("=") for word in words if "=" in word)}
             for _ in range(next((int(word[1:]) for word in words if word.startswith("x")), 1)):
@@ -182,8 +187,15 @@ class _Script:
             self.rows["stacks"].append(call)
         if settings.keys() & {"vertices", "size_bytes"}:
             self.rows["details"].append(call)
+        asleep_ns, preempted_ns, frame = settings.get("asleep", 0), settings.get("preempted", 0), self._frame
+        frame["calls"] += 1
+        frame["preempted_ns"] += preempted_ns
         if "SwapBuffers" in name:
-            self._frame["swap_ns"] = duration_ns
+            frame["swap_ns"] = duration_ns
+            frame["present_ns"] += duration_ns - preempted_ns
+        else:
+            frame["gl_ns"] += duration_ns - preempted_ns - asleep_ns
+            frame["gl_wait_ns"] += asleep_ns
         self._pass_time("sleep", settings.get("asleep", 0))
         self._pass_time("preempted", settings.get("preempted", 0))
         self.now_ns = call["start_ns"] + duration_ns

@@ -93,7 +93,7 @@ def test_what_held_frames_back(tmp_path, frame, gather, verdict):
 def test_without_vsync_a_steady_rate_proves_nothing(tmp_path):
     surface = notes.Surface(process=made.PROCESS, id=made.SURFACE, name="window", swap_interval=0)
     bound = find_bottleneck(made.selection(tmp_path, "20 * work 12ms, glXSwapBuffers 4.67ms", more_notes=[surface]))
-    assert bound.verdict == "cpu" and "28.0% of the time in swaps" in bound.evidence
+    assert bound.verdict == "cpu" and "28.0% waiting to present" in bound.evidence
 
 
 def test_the_probes_cost_counts_on_the_frames_thread_only(tmp_path):

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QApplication
 from glprof_protocol import codec
 from glprof_protocol.levels.frames import FRAMES
 from glprof_recording.storage.writer import Writer
-from glprof_viewer.kit.theme import colours, of_kind
+from glprof_viewer.kit.theme import colours, of_kind, of_part
 from tests.recording import made
 from tests.viewer import driving, scenes, story
 from tests.viewer.driving import CTRL, click, drag_frames, over_frame, press, settle, until
@@ -96,6 +96,8 @@ def test_the_wheel_zooms_at_the_pointer_and_the_right_button_pans(window):
 
 def test_bars_gpu_time_marks_and_losses_are_painted(window):
     now, graph = colours(), window.pane.graph
+    assert in_bar(window, 10, of_part("present")) > 2 * in_bar(window, 10, of_part("gl")) > 0
+    choose(window, window.pane.menu, "Colour bars by the budget")
     assert in_bar(window, 10, now.good) > graph.height() / 5  # The spike has not flattened it.
     assert in_bar(window, 50, now.bad) > in_bar(window, 10, now.good) and not in_bar(window, 10, now.bad)
     assert in_bar(window, 10, now.gpu) == 2
@@ -114,7 +116,7 @@ def test_a_function_kinds_and_counters_show_in_the_graph(window):
     assert "glTexImage2D, CPU time: 30.0 ms (60.0%)" in graph.describe(50, 1)
     choose(window, window.pane.menu, "GL calls")
     choose(window, window.pane.menu, "Textures held")
-    choose(window, window.pane.menu, "CPU time by kind")
+    choose(window, window.pane.menu, "Split bars by kind")
     assert {"GL calls: 12", "Textures held (estimate): –", "present 6.00 ms · state 1.00 ms · draw 1.00 ms"} < set(
         graph.describe(9, 1)
     )

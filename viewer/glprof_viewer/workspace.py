@@ -52,6 +52,7 @@ class Workspace(QObject):
     timeline_wanted = Signal(object)
     timeline_moved = Signal(object)  # Its first frame and the one after its last, or None where it shows all or none.
     calls_wanted = Signal(object)
+    samples_wanted = Signal(object, str)  # A SampleFilter, and what to search for.
     frames_wanted = Signal(object)
     tab_added = Signal(object)
     tab_wanted = Signal(object)

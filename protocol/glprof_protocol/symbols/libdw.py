@@ -36,6 +36,8 @@ class ProgramHeader(Structure):
 _P = c_void_p
 _FUNCTIONS = {
     "dwfl_begin": (_P, _P),
+    "dwfl_end": (None, _P),
+    "dwfl_module_getdwarf": (_P, _P, _P),
     "dwfl_report_elf": (_P, _P, c_char_p, c_char_p, c_int, c_uint64, c_bool),
     "dwfl_report_end": (c_int, _P, _P, _P),
     "dwfl_module_getelf": (_P, _P, _P),

@@ -1,6 +1,7 @@
 """Function names as people write them."""
 
 import re
+from contextlib import suppress
 
 import pycxxfilt
 
@@ -15,7 +16,9 @@ _MAX_LETTERS = 400
 def readable(symbol: str) -> str:
     """Demangled, without a version, parameters or return type. The parts that a compiler splits off count as one."""
     symbol = _CLONE.sub("", symbol.partition("@")[0])
-    name = pycxxfilt.demangle(symbol) if symbol.startswith(("_Z", "_R")) else None
+    name = None
+    with suppress(ValueError):  # GCC and LLVM disagree on the mangling of a few templates.
+        name = pycxxfilt.demangle(symbol) if symbol.startswith(("_Z", "_R")) else None
     if name and _RUST_HASH.search(name):
         name = _RUST_ESCAPE.sub(_rust_sign, _RUST_HASH.sub("", name).replace("_$", "$").replace("..", "::"))
     elif name and symbol.startswith("_Z"):

@@ -34,7 +34,8 @@ class Symbolizer:
         self._dw = dw = libdw.load()
         finders = (dw.dwfl_build_id_find_elf, dw.dwfl_standard_find_debuginfo, dw.dwfl_offline_section_address)
         self._callbacks = libdw.Callbacks(*(ctypes.cast(finder, c_void_p) for finder in finders))
-        session, encoded = dw.dwfl_begin(byref(self._callbacks)), os.fsencode(path)
+        self._session = session = dw.dwfl_begin(byref(self._callbacks))
+        encoded = os.fsencode(path)
         self._module = dw.dwfl_report_elf(session, encoded, encoded, -1, 0, True) if os.path.isfile(path) else None  # noqa: PTH113
         dw.dwfl_report_end(session, None, None)
         self._symbols: dict[int, tuple[range, str]] = {}  # By the start of the function in the unwind tables.
@@ -44,6 +45,14 @@ class Symbolizer:
         start = c_void_p()
         length = self._dw.dwfl_module_build_id(self._module, byref(start), byref(c_uint64())) if self._module else 0
         return ctypes.string_at(start, length).hex() if length > 0 else ""
+
+    @property
+    def has_debug_information(self) -> bool:
+        return bool(self._module and self._dw.dwfl_module_getdwarf(self._module, byref(c_uint64())))
+
+    def close(self) -> None:
+        self._dw.dwfl_end(self._session)
+        self._session = self._module = None
 
     def frames_at(self, address: int) -> list[Frame]:
         """A function, and then those inlined into it. Empty where it has no name."""
@@ -119,11 +128,12 @@ class Symbolizer:
         for scope in (byref(nesting[index]) for index in range(count)):
             if (tag := dw.dwarf_tag(scope)) not in (libdw.TAG_INLINED_SUBROUTINE, libdw.TAG_SUBPROGRAM):
                 continue
-            name = self._string(scope, libdw.AT_LINKAGE_NAME) or self._string(scope, libdw.AT_NAME)
+            name = names.readable(self._string(scope, libdw.AT_LINKAGE_NAME))
+            name = name if name and not name.startswith("_Z") else self._string(scope, libdw.AT_NAME)[:400]
             own_file = _text(dw.dwarf_decl_file(scope)) or file
             if PurePosixPath(own_file).name != PurePosixPath(file).name:  # A function has one file.
                 dw.dwarf_decl_line(scope, byref(line))
-            frames.append(Frame(names.readable(name), own_file, max(line.value, 0)))
+            frames.append(Frame(name, own_file, max(line.value, 0)))
             if tag == libdw.TAG_SUBPROGRAM:
                 break
             file, line = (

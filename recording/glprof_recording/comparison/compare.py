@@ -11,10 +11,11 @@ from glprof_recording.comparison import changes
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.environment import Difference, differences
 from glprof_recording.comparison.noise import machine_doubts
-from glprof_recording.comparison.pairing import of_numbers, pair
+from glprof_recording.comparison.pairing import pair
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
 from glprof_recording.queries.calls.overhead import frame_thread_totals
 from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics, is_incomplete
+from glprof_recording.queries.frames.subsets import of_numbers
 from glprof_recording.queries.gpu.times import gpu_frames, gpu_timer
 from glprof_recording.queries.losses import warnings
 from glprof_recording.queries.selection import Selection

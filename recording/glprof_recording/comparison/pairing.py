@@ -10,7 +10,8 @@ from glprof_protocol import units
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.calls.functions import function_kinds, function_names
 from glprof_recording.queries.frames.statistics import is_ordinary
-from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.queries.frames.subsets import of_numbers
+from glprof_recording.queries.selection import Selection
 
 # A replay drops or adds a draw here and there, and so does a program that shows its frame rate.
 _LEAST_SHARE_ALIKE = 0.95
@@ -53,12 +54,6 @@ def pair(before: Selection, after: Selection) -> Pairing:
         remarks.append(f"Left out {name}: the last {units.plural(extra, 'frame')}, which the other run did not reach.")
         old, new = old[:common], new[:common]
     return Pairing(of_numbers(before, old), of_numbers(after, new), same_frames, remarks)
-
-
-def of_numbers(selection: Selection, numbers: NDArray[np.intp]) -> Selection:
-    """`numbers` must not be empty."""
-    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
-    return selection.of_frames(*(FrameRange(int(run[0]), int(run[-1])) for run in runs))
 
 
 def _starts_up(side: Selection) -> bool:

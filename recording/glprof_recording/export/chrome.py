@@ -16,6 +16,8 @@ from glprof_recording.queries.calls.counters import COUNTERS, frame_counters
 from glprof_recording.queries.calls.functions import function_names
 from glprof_recording.queries.losses import gaps, losses, warnings
 from glprof_recording.queries.names import Names
+from glprof_recording.queries.samples.flame_chart import flame_chart
+from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
 from glprof_recording.storage.spans import EARLIEST_NS
@@ -64,6 +66,7 @@ class _Trace:
             "passes": self._passes,
             "draws": self._draws,
             "off_cpu": self._off_cpu,
+            "samples": self._samples,
         }
         done, total = 0, sum(map(self._most_rows, writers))
         for table, write in writers.items():
@@ -154,6 +157,17 @@ class _Trace:
                 ("off", thread), f"Off the CPU: {self._threads.get(thread, '')} {thread}", _THREADS
             )
             self._events.slices("off-cpu", own, lane, own["preempted"], lambda key: "preempted" if key else "blocked")
+
+    def _samples(self, rows: Rows) -> None:
+        """As a flame chart, which every reader draws: a slice for as long as a function stays on a thread's stack."""
+        stacks = stacks_of(self._selection)
+        for thread, own in _split(rows, "thread"):
+            lane = self._events.lane(
+                ("samples", thread), f"Samples: {self._threads.get(thread, '')} {thread}", _THREADS
+            )
+            chart = flame_chart(stacks, own, self._lane_ends_ns.get(lane, EARLIEST_NS))
+            self._lane_ends_ns[lane] = int((chart["start_ns"] + chart["duration_ns"]).max(initial=EARLIEST_NS))
+            self._events.slices("sample", chart, lane, chart["function"], lambda key: stacks.names[key].name)
 
     def _is_marker(self, zone: int) -> bool:
         return zone in self._names.zones and self._names.zones[zone].kind == "marker"

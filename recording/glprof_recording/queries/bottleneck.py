@@ -7,6 +7,7 @@ import numpy as np
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
+from glprof_recording.queries.breakdown import PHRASES, Breakdown, breakdown
 from glprof_recording.queries.calls.functions import function_kinds
 from glprof_recording.queries.calls.overhead import frame_thread_totals
 from glprof_recording.queries.frames.statistics import is_incomplete, is_ordinary
@@ -42,6 +43,7 @@ class Bottleneck:
 class _Shares:
     """Of the frames' time. All but the GPU's are of the thread that ends them."""
 
+    parts: Breakdown
     swap: float
     sync: float | None
     injected: float  # In the probe's own GL work, where a timer's flush waits for the GPU.
@@ -56,7 +58,8 @@ class _Shares:
 
     @property
     def waiting_for_gpu(self) -> float:
-        return (self.sync or 0) + min(self.injected, self.gpu_beyond_cpu)
+        # A driver may spin while it waits.
+        return max(self.parts.share("gl_wait"), (self.sync or 0) + min(self.injected, self.gpu_beyond_cpu))
 
 
 def find_bottleneck(selection: Selection, gpu: GpuFrames | None = None) -> Bottleneck:
@@ -117,7 +120,14 @@ def _measure(selection: Selection, ordinary: Rows, gpu: GpuFrames) -> _Shares:
         )
     injected, queued = share(frames["injected_ns"]) or 0.0, share(frames["queued_ns"]) or 0.0
     return _Shares(
-        swap, sync, injected, share(frames["cpu_ns"]), queued, share(gpu.gpu_ns), share(gpu.beyond_cpu_ns) or 0.0
+        breakdown(selection),
+        swap,
+        sync,
+        injected,
+        share(frames["cpu_ns"]),
+        queued,
+        share(gpu.gpu_ns),
+        share(gpu.beyond_cpu_ns) or 0.0,
     )
 
 
@@ -130,15 +140,7 @@ def _paced_hz(durations_ns: Rows) -> int | None:
 
 
 def _describe(shares: _Shares) -> str:
-    probe = (
-        "the probe's timers as they waited for the GPU" if shares.gpu_beyond_cpu > shares.injected / 2 else "the probe"
-    )
-    places = {"calls that wait for the GPU": shares.sync or 0, probe: shares.injected}
-    text = f"the frame's thread spent {units.percent(shares.swap)} of the time in swaps"
-    text += "".join(f", {units.percent(share)} in {place}" for place, share in places.items() if share >= 0.005)
-    if shares.running is not None:
-        text += f", and was running for {units.percent(min(shares.running, 1))}"
-    if shares.queued >= 0.1:
-        text += f" and waiting for a CPU for {units.percent(min(shares.queued, 1))}"
-    gpu = "GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)}"
+    listed = (f"{units.percent(shares.parts.share(part))} {PHRASES[part]}" for part, _ in shares.parts.longest_first())
+    text = f"of frame time, {', '.join(listed)}"
+    gpu = "GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)} of it"
     return f"{text}; {gpu}"

@@ -15,6 +15,7 @@ from glprof_recording.queries.calls.counters import frame_counters
 from glprof_recording.queries.calls.functions import function_kinds
 from glprof_recording.queries.frames.statistics import is_incomplete
 from glprof_recording.queries.gpu.times import gpu_frames, gpu_table
+from glprof_recording.queries.samples.hotspots import function_times
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.slow_frames.detect import NEIGHBOURS, find_slow_frames
 from glprof_recording.queries.target import gathered
@@ -37,7 +38,7 @@ _PICTURE_WITHIN_NS = 1_000_000_000
 class Subject:
     """Something whose share of each frame can be shown. `id` is as in the column of the same name."""
 
-    kind: Literal["function", "zone", "program", "framebuffer"]
+    kind: Literal["function", "zone", "program", "framebuffer", "sampled"]
     id: int
     label: str = field(compare=False)
 
@@ -135,6 +136,8 @@ def frame_badges(selection: Selection) -> Rows:
 
 def subject_times(selection: Selection, subject: Subject) -> Rows:
     """CPU time for a function or zone, and GPU time for a program or framebuffer."""
+    if subject.kind == "sampled":
+        return np.where(is_incomplete(selection), NOT_MEASURED, function_times(selection, subject.id))
     table, column = _TIME_OF_SUBJECT[subject.kind]
     finder = FrameFinder(selection.frames)
     times_ns, unknown = finder.zeros(), finder.zeros()

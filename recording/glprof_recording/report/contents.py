@@ -6,6 +6,7 @@ from typing import Any
 from glprof_protocol import notes
 from glprof_protocol.constants import Lost
 from glprof_recording.queries.bottleneck import Bottleneck, find_bottleneck
+from glprof_recording.queries.breakdown import Breakdown, breakdown
 from glprof_recording.queries.calls import overhead
 from glprof_recording.queries.calls.counters import CounterSummary, counter_summaries
 from glprof_recording.queries.calls.functions import FunctionTotal
@@ -16,6 +17,9 @@ from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
 from glprof_recording.queries.gpu.textures import Texture, largest_textures
 from glprof_recording.queries.gpu.times import GpuFrames, GpuTimer, gpu_frames, gpu_timer
 from glprof_recording.queries.losses import lost_counts, warnings
+from glprof_recording.queries.samples.hotspots import Hotspot, hotspots
+from glprof_recording.queries.samples.stacks import stacks_of
+from glprof_recording.queries.samples.weights import SamplingSummary, of_threads, sampling_summary, summed_samples
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.slow_frames.detect import find_slow_frames
 from glprof_recording.queries.slow_frames.explain import SlowFrame, explain_slow_frames
@@ -30,6 +34,7 @@ class Report:
     header: notes.Header
     target: Target
     frames: FrameStatistics
+    breakdown: Breakdown
     bound: Bottleneck
     gpu: GpuFrames
     timer: GpuTimer
@@ -37,6 +42,8 @@ class Report:
     slow_frame_count: int
     slow_frames: list[SlowFrame]  # The longest of them.
     functions: list[FunctionTotal]
+    hotspots: list[Hotspot]  # Of all threads, unless one was chosen.
+    sampling: SamplingSummary | None
     zones: list[ZoneTotal]
     passes: list[PassTotal]
     programs: list[ProgramTotal]
@@ -64,11 +71,14 @@ def build_report(
             "Choose fewer frames to see the others.",
         ),
     ]
+    frames = frame_statistics(selection, net_ns)
+    samples = of_threads(summed_samples(selection), None if selection.thread is None else [selection.thread])
     return Report(
         selection=selection,
         header=selection.reader.header,
         target=describe_target(selection),
-        frames=frame_statistics(selection, net_ns),
+        frames=frames,
+        breakdown=breakdown(selection, frames.mean_ns if without_probe else None),
         bound=find_bottleneck(selection, gpu),
         gpu=gpu,
         timer=timer,
@@ -76,6 +86,8 @@ def build_report(
         slow_frame_count=len(slow.numbers),
         slow_frames=slow_frames,
         functions=functions,
+        hotspots=hotspots(stacks_of(selection), samples),
+        sampling=sampling_summary(selection, samples),
         zones=zone_tree(selection),
         passes=pass_totals(selection),
         programs=program_totals(selection),
@@ -94,18 +106,29 @@ def as_json(report: Report) -> dict[str, Any]:
         "target": _fields(report.target, "command pid host gl_renderer gl_version"),
         "gather": list(report.header.request.gather),
         "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns},
+        "breakdown": {f"{part}_ns": time_ns for part, time_ns in report.breakdown.parts_ns.items()},
         "probe": _fields(report.probe, "calls_ns injected_ns"),
         "bound": _fields(report.bound, "verdict evidence"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
+        "hotspots": [_hotspot(hotspot) for hotspot in report.hotspots],
+        "sampling": report.sampling and _fields(report.sampling, "method hz includes_kernel count truncated lost"),
         "passes": [_fields(total, "name cpu_ns gpu_ns") for total in report.passes],
         "programs": [_program(total) for total in report.programs if total.program],
         "zones": [_fields(zone, "path count total_ns self_ns probe_ns gpu_ns unbalanced") for zone in zones],
-        "slow_frames": [_fields(slow, "frame duration_ns cause function sentence") for slow in report.slow_frames],
+        "slow_frames": [
+            _fields(slow, "frame duration_ns cause function hotspot sentence") for slow in report.slow_frames
+        ],
         "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
         "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},
         "warnings": report.warnings,
     }
+
+
+def _hotspot(hotspot: Hotspot) -> dict[str, Any]:
+    function = hotspot.function
+    place = {"module": function.module or None, "file": function.file or None, "line": hotspot.line or None}
+    return {"function": function.name} | place | _fields(hotspot, "self_ns total_ns waiting_ns")
 
 
 def _program(total: ProgramTotal) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from PyQt6.QtGui import QImage, QPainter
 from glprof_protocol import units
 from glprof_recording.queries import series
 from glprof_recording.queries.selection import FrameRange, Selection
-from glprof_recording.queries.series import KINDS, Columns, FrameBadge
+from glprof_recording.queries.series import Columns, FrameBadge
 from glprof_viewer.graph.painting import COLUMN_PX, GraphPainter, lanes
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
@@ -180,9 +180,10 @@ class FrameGraph(Canvas):
         if known := [f"{name} {units.duration(int(value))}" for name, value in figures.items() if value >= 0]:
             yield " · ".join(known)
         yield from (words for mark, words in _MARK_WORDS.items() if max(int(_at(tracks.marks.values, frame)), 0) & mark)
-        if tracks.kinds.values is not None:
-            kinds = [(_at(values, frame), kind) for kind, values in zip(KINDS, tracks.kinds.values, strict=True)]
-            yield " · ".join(f"{kind} {units.duration(ns)}" for ns, kind in sorted(kinds)[:-5:-1] if ns > 0)
+        if tracks.split.values is not None:
+            pairs = zip(tracks.split_legend, tracks.split.values, strict=True)
+            parts = sorted((_at(values, frame), name) for (name, _), values in pairs)[:-4:-1]
+            yield " · ".join(f"{name} {units.duration(ns)}" for ns, name in parts if ns > 0)
         for lane in lanes(self.workspace, tracks):
             value = _at(lane.values, frame)
             share = (

@@ -12,7 +12,7 @@ from glprof_protocol import units
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.selection import FrameRange
-from glprof_recording.queries.series import KINDS, Columns, FrameBadge
+from glprof_recording.queries.series import Columns, FrameBadge
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import LEFT, RIGHT, Canvas, draw_lines, fill_rectangles, one_line, round_step
@@ -69,8 +69,8 @@ class GraphPainter:
         self._colours = theme.colours()
         self._line_px = canvas.fontMetrics().height()
         self._lanes = lanes(workspace, tracks)
-        # The legend shares a line with the frame numbers, unless it lists the kinds.
-        self.floor_px = canvas.height() - (self._line_px + 3) * (1 if tracks.kinds.values is None else 2) - 1
+        # The legend shares a line with the frame numbers, unless it lists the parts of the bars.
+        self.floor_px = canvas.height() - (self._line_px + 3) * (1 if tracks.split.values is None else 2) - 1
         self._lane_px = min(_LANE_PX, int(0.6 * self.floor_px / max(len(self._lanes), 1)))
         self._base_px = self.floor_px - self._lane_px * len(self._lanes)
         self._columns = columns = Columns.over(canvas.low, canvas.high, len(times_ns), canvas.plot_px // COLUMN_PX)
@@ -147,18 +147,19 @@ class GraphPainter:
                 painter.drawText(QRectF(x_px + 4, self.floor_px + 2, 90, self._line_px), LEFT, f"{frame:,}")
 
     def _bars(self) -> None:
-        kinds_ns, subject_ns = self._tracks.kinds.values, self._tracks.subject.values
-        if kinds_ns is not None:
+        split_ns, subject_ns = self._tracks.split.values, self._tracks.subject.values
+        if split_ns is not None:
             self._fill_up(theme.mixed(self._colours.base, self._colours.faint, 0.25), self._worst_ns)
-            stacked_ns = kinds_ns[:, self._worst[self._worst < kinds_ns.shape[1]]].clip(min=0).cumsum(axis=0)
-            for kind, times_ns in reversed(list(zip(KINDS, stacked_ns, strict=True))):
-                self._fill_up(theme.of_kind(kind), times_ns)
-            return
-        top_px = self._y_px(self._worst_ns).clip(max=self._base_px - 1)
-        shapes = (self._left_px, top_px, self._width_px, self._base_px - top_px)
-        fill_by_budget(self._painter, self._workspace.frame_budget_ns, self._worst_ns, *shapes)
+            stacked_ns = split_ns[:, self._worst[self._worst < split_ns.shape[1]]].clip(min=0).cumsum(axis=0)
+            for (_, colour), times_ns in reversed(list(zip(self._tracks.split_legend, stacked_ns, strict=True))):
+                self._fill_up(colour, times_ns)
+        else:
+            top_px = self._y_px(self._worst_ns).clip(max=self._base_px - 1)
+            shapes = (self._left_px, top_px, self._width_px, self._base_px - top_px)
+            fill_by_budget(self._painter, self._workspace.frame_budget_ns, self._worst_ns, *shapes)
         if subject_ns is not None:
-            self._fill_up(self._colours.subject, subject_ns[self._worst[self._worst < len(subject_ns)]])
+            worst = self._worst[self._worst < len(subject_ns)]
+            self._fill_up(self._colours.subject, np.minimum(subject_ns[worst], self._worst_ns[: len(worst)]))
 
     def _marked(self, mark: FrameBadge) -> Rows:
         return np.flatnonzero(self._marks & mark.value)
@@ -223,14 +224,15 @@ class GraphPainter:
                 self._text(x_px, _MARKS_PX, units.duration(int(self._worst_ns[at])), self._colours.text)
 
     def _legend(self) -> None:
-        kinds_ns, colours = self._tracks.kinds.values, self._colours
+        split_ns, colours = self._tracks.split.values, self._colours
         entries = [("GPU time", colours.gpu)] if (self._gpu_ns() >= 0).any() else []
-        if kinds_ns is not None:
-            used = (kinds_ns[:, self._worst[self._worst < kinds_ns.shape[1]]] > 0).any(axis=1)
+        if split_ns is not None:
+            used = (split_ns[:, self._worst[self._worst < split_ns.shape[1]]] > self._top_ns / 200).any(axis=1)
             entries += [
-                (kind, theme.of_kind(kind)) for kind, is_used in zip(KINDS, np.ravel(used), strict=True) if is_used
+                entry for entry, is_used in zip(self._tracks.split_legend, np.ravel(used), strict=True) if is_used
             ]
-            entries.append(("outside GL", theme.mixed(colours.base, colours.faint, 0.25)))
+            if self._tracks.split_by == "kinds":
+                entries.append(("outside GL", theme.mixed(colours.base, colours.faint, 0.25)))
         for mark, text, colour in (
             (FrameBadge.LOSS, "data lost", colours.bad),
             (FrameBadge.GAP | FrameBadge.PAUSED, "gap or pause", colours.faint),

@@ -8,10 +8,9 @@ from glprof_recording.queries.bottleneck import HEADLINES, find_bottleneck
 from glprof_recording.queries.calls.overhead import probe_ns_by_frame
 from glprof_recording.queries.frames.statistics import frame_statistics, frames_per_second
 from glprof_recording.queries.gpu.times import gpu_frames
-from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.slow_frames.detect import find_slow_frames
-from glprof_recording.queries.slow_frames.explain import explain
+from glprof_recording.queries.slow_frames.explain import Explainer
 from glprof_viewer.graph.frame_graph import FrameGraph
 from glprof_viewer.graph.strip import Strip
 from glprof_viewer.kit import widgets
@@ -116,7 +115,7 @@ def _findings(selection: Selection) -> tuple[str, str]:
     """A few words, and their evidence."""
     gpu, slow = gpu_frames(selection), find_slow_frames(selection)
     if len(selection.frames) == len(slow.numbers) == 1:
-        why = explain(selection, int(slow.numbers[0]), int(slow.usual_ns[0]), Names(selection))
+        why = Explainer(selection).explain(int(slow.numbers[0]), int(slow.usual_ns[0]))
         return f"slow: {why.finding}", f"{why.sentence} {why.advice}"
     bound = find_bottleneck(selection, gpu)
     parts = [] if gpu.mean_ns is None else [f"GPU {units.duration(gpu.mean_ns)}"]

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from PyQt6.QtCore import QObject
+from PyQt6.QtGui import QColor
 
 from glprof_protocol.tables import Rows
 from glprof_recording.queries import series
+from glprof_recording.queries.breakdown import PARTS, TITLES, part_times
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.selection import Selection
+from glprof_viewer.kit import theme
 from glprof_viewer.kit.tab import span_ns
 from glprof_viewer.kit.widgets import Signal, settings
 from glprof_viewer.workspace import Workspace
 
 Measure = Callable[[Selection], Rows]
+Split = Literal["budget", "parts", "kinds"]
 
 
 class Track:
@@ -62,8 +67,9 @@ class Tracks(QObject):
         self.frames = Track(workspace, self._frames_arrived, series.frame_times)
         self.gpu = Track(workspace, self.changed.emit, series.gpu_times)
         self.marks = Track(workspace, self.changed.emit, series.frame_badges)
-        self.subject, self.kinds, self.counters = (Track(workspace, self.changed.emit) for _ in range(3))
-        self._others = (self.gpu, self.marks, self.subject, self.kinds, self.counters)
+        self.subject, self.split, self.counters = (Track(workspace, self.changed.emit) for _ in range(3))
+        self._others = (self.gpu, self.marks, self.subject, self.split, self.counters)
+        self.split_by: Split = "parts"
         self.counter_keys: tuple[str, ...] = ()
         self.show_counters(set(settings().value("graph/counters", "", str).split()))
         workspace.opened.connect(self._start_over)
@@ -74,8 +80,18 @@ class Tracks(QObject):
     def frame_count(self) -> int:
         return 0 if self.frames.values is None else len(self.frames.values)
 
-    def show_kinds(self, shown: bool) -> None:
-        self.kinds.choose(series.kind_times if shown else None)
+    def split_bars(self, by: Split) -> None:
+        self.split_by = by
+        has_calls = any(map(self._workspace.has_gathered, ("calls", "totals"))) and not self._workspace.is_preview
+        can_split = has_calls and self._workspace.whole and not (by == "parts" and self._workspace.whole.is_sliced)
+        self.split.choose({"parts": part_times, "kinds": series.kind_times}.get(by) if can_split else None)
+
+    @property
+    def split_legend(self) -> list[tuple[str, QColor]]:
+        """For each row of `split`."""
+        if self.split_by == "kinds":
+            return [(kind, theme.of_kind(kind)) for kind in series.KINDS]
+        return [(TITLES[part], theme.of_part(part)) for part in PARTS]
 
     def show_counters(self, wanted: set[str]) -> None:
         self.counter_keys = keys = tuple(key for key in COUNTERS if key in wanted)
@@ -86,7 +102,7 @@ class Tracks(QObject):
         for track in (self.frames, *self._others):
             track.forget()
         self.frames.catch_up()
-        self.changed.emit()
+        self.split_bars(self.split_by)
 
     def _frames_arrived(self) -> None:
         self.frames_changed.emit()

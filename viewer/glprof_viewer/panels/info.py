@@ -12,6 +12,7 @@ from glprof_protocol import gather
 from glprof_recording.queries.calls.overhead import probe_share
 from glprof_recording.queries.gpu.times import gpu_timer
 from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.samples.weights import sampling_summary, summed_samples
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
 from glprof_viewer.kit import widgets
@@ -54,8 +55,9 @@ class InfoTab(Tab[Facts]):
             surface.width and f"{surface.width}×{surface.height}",
             surface.swap_interval is not None and f"swap interval {surface.swap_interval}",
         ]
+        sampling = sampling_summary(selection, summed_samples(selection))
         facts = [
-            *(("⚠ WarningNote", sentence) for sentence in warnings(selection, live=self.workspace.is_live)),
+            *(("⚠ Warning", sentence) for sentence in warnings(selection, live=self.workspace.is_live)),
             ("Command", shlex.join(target.command)),
             ("Host", " · ".join(filter(None, [header.host, header.cpu, header.kernel]))),
             ("GL", " · ".join(filter(None, [target.gl_renderer, target.gl_version]))),
@@ -64,6 +66,7 @@ class InfoTab(Tab[Facts]):
             ("Gathered", "; ".join(part for part in options if isinstance(part, str))),
             ("Clock", header.clock),
             ("Probe", probe_share(selection).explanation),
+            ("Samples", sampling.sentence if sampling else ""),
             ("GPU timer", gpu_timer(selection).explanation),
         ]
         return [(name, text) for name, text in facts if text]

@@ -6,11 +6,11 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.names import Names, describe_stack_frame, stack_frames
+from glprof_recording.queries.names import describe_stack_frame, stack_frames
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.series import LATE_NS
 from glprof_recording.queries.slow_frames.detect import RULE, find_slow_frames
-from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, SlowFrame, explain
+from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, Explainer, SlowFrame
 from glprof_recording.queries.target import gathered
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
@@ -74,13 +74,11 @@ class SlowFramesTab(Tab[_Answer]):
         slow = find_slow_frames(selection)
         if not len(slow.numbers):
             raise Nothing(f"{'None of these frames is' if selection.ranges else 'No frame is'} slow. {RULE}")
-        names, settled, longest = Names(selection), self._settled, []
+        explainer, settled, longest = Explainer(selection), self._settled, []
         starts_ns = selection.all_frames["start_ns"]
         for number, usual_ns in slow.longest(selection, MAX_EXPLAINED):
             known = settled.get(number)
-            longest.append(
-                known if known and known.usual_ns == usual_ns else explain(selection, number, usual_ns, names)
-            )
+            longest.append(known if known and known.usual_ns == usual_ns else explainer.explain(number, usual_ns))
             # In a live recording, the GPU times and stacks of the latest frames are still to come.
             if starts_ns[number] + longest[-1].duration_ns + LATE_NS < starts_ns[-1]:
                 settled[number] = longest[-1]

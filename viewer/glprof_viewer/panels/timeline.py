@@ -33,7 +33,7 @@ class Extent:
 class TimelineTab(Tab[Extent]):
     title = "Timeline"
     order = 30
-    needs = ("calls", "totals", "gpu", "draws", "sched")
+    needs = ("calls", "totals", "gpu", "draws", "sched", "samples")
     filter_hint = "Search"
 
     def __init__(self, workspace: Workspace) -> None:

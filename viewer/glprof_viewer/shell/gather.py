@@ -1,5 +1,6 @@
 """What the next recording gathers, which is remembered, and its options, which are not."""
 
+from functools import partial
 from typing import Literal
 
 from PyQt6.QtCore import Qt
@@ -34,10 +35,12 @@ class GatherMenu(QMenu):
         grid.setColumnStretch(1, 1)
         grid.addWidget(widgets.label("Frame times always flow. The next recording also gathers:"), 0, 0, 1, 2)
         wanted = settings().value("gather", " ".join(gather.DEFAULT), str).split()
+        self._named: set[str] = set()  # Ticked in this run, and so gathered even where the program could notice.
         self.boxes = {name: QCheckBox(name) for name in gather.LEVELS}
         for name, box in self.boxes.items():
             box.setChecked(name in wanted)
             box.toggled.connect(lambda: settings().setValue("gather", " ".join(self.request().gather)))
+            box.toggled.connect(partial(lambda name, _: self._named.add(name), name))
             _add(grid, box, widgets.label(gather.LEVELS[name].description, faint=True))
 
         self.paused = QCheckBox("Start paused")
@@ -73,8 +76,10 @@ class GatherMenu(QMenu):
             box.blockSignals(False)
 
     def request(self) -> notes.Request:
+        names = gather.check(name for name, box in self.boxes.items() if box.isChecked())
         return notes.Request(
-            gather=gather.check(name for name, box in self.boxes.items() if box.isChecked()),
+            gather=names,
+            if_harmless=tuple(name for name in gather.DEFAULT_IF_HARMLESS if name in names and name not in self._named),
             paused=self.paused.isChecked(),
             trigger_ms=self.trigger_ms.value() if self.trigger.isChecked() else None,
             frame_end=self.frame_end.text().strip() or None,

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     from glprof_viewer.window import Window
 
 _BUDGET_RATES_HZ = (30, 60, 90, 120, 144, 240)
+_SPLITS = {
+    "parts": ("Split bars by the frame's &parts", "J"),
+    "kinds": ("Split bars by &kind of GL call", "K"),
+    "budget": ("Colour bars by the b&udget", "B"),
+}
 _GESTURES = [
     ("Select frames, or one", "Drag, click"),
     ("Add frames to the selection", "Ctrl-drag, Ctrl-click"),
@@ -138,7 +143,12 @@ def _option(window: "Window", text: str, name: Literal["without_probe_cost", "wi
 
 def _graph_menu(window: "Window") -> QMenu:
     menu, tracks, workspace = window.pane.menu, window.pane.graph.tracks, window.workspace
-    _toggle(menu, "CPU time by &kind of call", False, tracks.show_kinds).setShortcut("K")
+    splits = QActionGroup(menu)
+    for by, (text, key) in _SPLITS.items():
+        splits.addAction(
+            action := _toggle(menu, text, by == tracks.split_by, partial(lambda by, _: tracks.split_bars(by), by))
+        )
+        action.setShortcut(key)
     menu.addSeparator()
     for key, kind in COUNTERS.items():
         toggle = partial(lambda key, _is_on: tracks.show_counters({key} ^ set(tracks.counter_keys)), key)

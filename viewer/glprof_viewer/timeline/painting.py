@@ -15,7 +15,7 @@ from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Columns, Subject
 from glprof_recording.queries.timeline.lanes import Legend, Scene
 from glprof_recording.queries.timeline.search import Location, TimelineItem
-from glprof_recording.queries.timeline.slices import UNPLACED, Part, Row
+from glprof_recording.queries.timeline.slices import UNPLACED, WAITING, Part, Row
 from glprof_viewer.graph.painting import fill_by_budget
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import CENTRE, LEFT, RIGHT, Canvas, fill_rectangles, one_line, round_step
@@ -27,11 +27,12 @@ _UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 _PART_NAMES = {
     Part.ZONES: "zones",
     Part.CALLS: "GL calls",
+    Part.SAMPLES: "samples",
     Part.OFF_CPU: "off CPU",
     Part.PASSES: "passes",
     Part.DRAWS: "draws",
 }
-_SUBJECT_PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS}
+_SUBJECT_PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS, "sampled": Part.SAMPLES}
 LOST_WORDS = {
     Lost.CALLS: "calls lost",
     Lost.TOTALS: "calls lost from the totals",
@@ -39,6 +40,7 @@ LOST_WORDS = {
     Lost.NOTES: "names lost",
     Lost.GPU_TIMINGS: "GPU timings lost",
     Lost.EVENTS: "records lost",
+    Lost.SAMPLES: "samples lost",
 }
 GAP_WORDS = {
     Gap.SUSPENDED: "machine suspended",
@@ -77,6 +79,8 @@ class Layout:
 def colour_of(legend: Legend, part: Part, number: int) -> QColor:
     if part is Part.CALLS:
         return theme.of_kind(legend.kinds[number])
+    if part is Part.SAMPLES and number >= WAITING:
+        return theme.of_kind("other").lighter(115)
     if part is Part.OFF_CPU:
         return theme.of_kind("sync" if number else "other")
     return theme.of_name(legend.name(part, number)) if number else theme.of_kind("other")

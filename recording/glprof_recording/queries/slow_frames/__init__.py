@@ -1,1 +1,1 @@
-"""ProgramCost slow frames, and saying why each was slow."""
+"""Finding slow frames, and saying why each was slow."""

@@ -26,6 +26,7 @@ _CAUSE_OF_KIND: dict[str, Cause] = {
 # Making a call costs time outside it too: in the caller's loop, in a binding such as PyOpenGL, and in the probe.
 _FLOOD_CALLS = 1000
 _FLOOD_NS_PER_CALL = 5000
+_IN_COMPILER = 0.4
 # A frame's single calls are read whole, up to this many.
 MAX_CALLS_READ = 2_000_000
 
@@ -93,6 +94,11 @@ def _besides_preemption(excess: Excess, preempted_ns: float) -> Attribution:
 def _account_for_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -> _Account:
     kinds = function_kinds(excess.frame.reader)
     causes = np.array([_CAUSE_OF_KIND.get(kinds[function], "gl-calls") for function in calls.functions], str)
+    if len(causes) and _was_compiling(
+        excess, float(calls.time_ns.max()), kinds[calls.functions[calls.time_ns.argmax()]]
+    ):
+        is_alike = [kinds[function] == kinds[calls.functions[calls.time_ns.argmax()]] for function in calls.functions]
+        causes = np.where(is_alike, "shader-compile", causes)
     outside_ns = excess.total_ns - calls.time_ns.sum() - excess.injected_ns
     times_ns = np.r_[calls.time_ns, outside_ns, excess.injected_ns].clip(min=0)
     preempted_in_ns, asleep_outside_ns = _switches_by_place(excess, calls)
@@ -108,6 +114,7 @@ def _account_for_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -
         # Waits in GL, and the probe's, are taken to be sleeps. They shrink where the GPU had longer to finish.
         waits_ns = calls.time_ns[np.isin(causes, ("sync", "present"))].sum() + excess.injected_ns
         asleep_ns = excess.total_ns - excess.running_ns - preempted_ns - waits_ns
+        asleep_ns = asleep_ns if excess.asleep_outside_ns is None else excess.asleep_outside_ns
         asleep_ns = float(np.clip(asleep_ns, 0, min(outside_ns, asleep_outside_ns)))
         parts_ns["off-cpu" if excess.preempted_ns is None else "blocked"] = asleep_ns
         outside_ns -= asleep_ns
@@ -120,6 +127,14 @@ def _account_for_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -
     parts_ns["outside" if excess.running_ns is None else "application"] = outside_ns
     parts_ns |= {cause: float(function_ns[causes == cause].sum()) for cause in np.unique(causes).tolist()}
     return _Account(parts_ns, causes, function_ns, in_flood)
+
+
+def _was_compiling(excess: Excess, time_ns: float, kind: str) -> bool:
+    """Whether the driver compiled shaders in the call that grew most. Not all of a compiler has names to know it by."""
+    if kind == "draw" and excess.first_draws_ns > max(time_ns / 2, 0):
+        return True
+    running_ns = max(time_ns - max(excess.preempted_ns or 0, 0), time_ns / 2)
+    return bool(excess.sampled and time_ns > 0 and excess.sampled.compile_ns >= _IN_COMPILER * running_ns)
 
 
 def _switches_by_place(excess: Excess, calls: CallExcess) -> tuple[Rows | None, float]:

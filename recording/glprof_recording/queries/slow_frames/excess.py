@@ -13,7 +13,8 @@ from glprof_recording.queries.calls.details import has_switches
 from glprof_recording.queries.frames.statistics import is_incomplete, is_ordinary
 from glprof_recording.queries.gpu.times import gpu_frames
 from glprof_recording.queries.selection import FrameRange, Selection
-from glprof_recording.queries.slow_frames.detect import NEIGHBOURS
+from glprof_recording.queries.slow_frames.detect import NEIGHBOURS, is_slow
+from glprof_recording.queries.slow_frames.sampled import SampleContext, SampledExcess
 from glprof_recording.queries.target import gathered
 
 # The CPU runs up to this many frames ahead, so it is that much later that it waits for a frame's GPU work.
@@ -45,6 +46,9 @@ class Excess:
     injected_ns: float  # The probe's own GL work, between the program's calls.
     running_ns: float | None
     preempted_ns: float | None
+    asleep_outside_ns: float | None  # Outside GL calls.
+    first_draws_ns: float  # In slow draws that were the first with a newly linked shader program.
+    sampled: SampledExcess | None
     contention: float  # How long the neighbours waited for a CPU, for each unit of time that they ran.
     calls: CallExcess | None
     gpu_ns: float | None  # The greatest in this frame and the few before it.
@@ -52,7 +56,7 @@ class Excess:
     gpu_frame: Selection  # The frame of `gpu_ns`.
 
 
-def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
+def measure_excess(selection: Selection, number: int, usual_ns: int, context: SampleContext | None) -> Excess:
     first = max(min(number - NEIGHBOURS, len(selection.all_frames) - 2 * NEIGHBOURS - 1), 0)
     frames = selection.all_frames[first : first + 2 * NEIGHBOURS + 1]
     whole = (FrameRange(0, len(frames) - 1),)
@@ -69,8 +73,11 @@ def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
     busiest = max(reversed(recent), key=lambda at: max(still_owed_ns(gpu.gpu_ns, at) or 0, 0))
     typical = int(np.abs(frames["duration_ns"] - usual_ns).argmin())
     others = frames[around.neighbours & (frames["cpu_ns"] >= 0)]
+    frame = replace(around.only(around.at), thread=around.thread)
+    slow_draws = frame.rows("slow_draws")
+    is_usual = around.neighbours & ~is_slow(frames["duration_ns"], usual_ns)
     return Excess(
-        frame=replace(around.only(around.at), thread=around.thread),
+        frame=frame,
         usual_frame=replace(around.only(typical), thread=around.thread),
         usual_ns=usual_ns,
         total_ns=int(frames["duration_ns"][around.at]) - usual_ns,
@@ -78,6 +85,9 @@ def measure_excess(selection: Selection, number: int, usual_ns: int) -> Excess:
         injected_ns=around.excess(frames["injected_ns"]) or 0.0,
         running_ns=around.excess(frames["cpu_ns"]),
         preempted_ns=_preempted_ns(around),
+        asleep_outside_ns=around.excess(frames["sleep_ns"]) if frames["queued_ns"][around.at] >= 0 else None,
+        first_draws_ns=float(slow_draws["duration_ns"][slow_draws["is_first"] > 0].sum()),
+        sampled=SampledExcess(context, around.selection, around.at, is_usual) if context else None,
         contention=float(others["queued_ns"].clip(min=0).sum() / max(others["cpu_ns"].sum(), 1)),
         calls=_call_excess(around),
         gpu_ns=still_owed_ns(gpu.gpu_ns, busiest),
@@ -103,6 +113,8 @@ class _Around:
 
 def _preempted_ns(around: _Around) -> float | None:
     frames = around.frames
+    if frames["queued_ns"][around.at] >= 0 and (split_ns := around.excess(frames["preempted_ns"])) is not None:
+        return split_ns
     off_cpu_ns = np.where(frames["cpu_ns"] >= 0, (frames["duration_ns"] - frames["cpu_ns"]).clip(min=0), -1)
     extra_ns = around.excess(off_cpu_ns)
     # A thread that never went to sleep was kept off the CPU, whether by the kernel or by a hypervisor.

@@ -11,10 +11,11 @@ from glprof_protocol.constants import SLICE_NS
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.calls.functions import function_kinds, function_names
 from glprof_recording.queries.names import Names
+from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection, label
 from glprof_recording.queries.series import LATE_NS
 from glprof_recording.queries.timeline import slices
-from glprof_recording.queries.timeline.slices import BOXES, FRAMEBUFFER, Part, Row
+from glprof_recording.queries.timeline.slices import BOXES, FRAMEBUFFER, WAITING, Part, Row
 from glprof_recording.storage.reader import cover
 from glprof_recording.storage.spans import Spans
 
@@ -23,7 +24,14 @@ _CACHE_BYTES = 48 << 20
 _ENTRY_BYTES = 400
 # Where frames are narrower than this, their totals draw the same picture as their calls.
 _SUMMARY_FRAME_PX = 2.5
-_PARTS = {"zones": Part.ZONES, "passes": Part.PASSES, "off_cpu": Part.OFF_CPU, "draws": Part.DRAWS, "calls": Part.CALLS}
+_PARTS = {
+    "zones": Part.ZONES,
+    "passes": Part.PASSES,
+    "off_cpu": Part.OFF_CPU,
+    "draws": Part.DRAWS,
+    "calls": Part.CALLS,
+    "samples": Part.SAMPLES,
+}
 
 
 class Legend:
@@ -34,10 +42,13 @@ class Legend:
         self.functions, self.kinds = function_names(reader), function_kinds(reader)
         self.threads = {note.id: label(note) for note in reader.notes(notes.Thread, whole.process)}
         self.zones, self.programs = self.names.zones, self.names.programs
+        self.stacks = stacks_of(whole)
 
     def name(self, part: Part, number: int) -> str:
         if part is Part.CALLS:
             return self.functions[number]
+        if part is Part.SAMPLES:
+            return self.stacks.names[number % WAITING].name + " (waiting)" * (number >= WAITING)
         if part is Part.OFF_CPU:
             return "preempted" if number else "blocked"
         if part is Part.DRAWS:
@@ -75,14 +86,16 @@ class Timeline:
 
     def scene(self, whole: Selection, start_ns: int, end_ns: int, pixel_ns: float, patience_s: float) -> Scene:
         if self._described is None or self._described[0] is not whole:
-            self._described = whole, Legend(whole), whole.rows("losses"), whole.rows("gaps")
+            before, self._described = self._described, (whole, Legend(whole), whole.rows("losses"), whole.rows("gaps"))
+            if before and before[1].stacks is not self._described[1].stacks:
+                self._forget(whole.reader.index("samples", whole.process))  # Their functions have other numbers now.
         _, legend, losses, gaps = self._described
         drawing = _Drawing(start_ns, end_ns, pixel_ns, time.monotonic() + patience_s)
         frame_count = np.ptp(np.searchsorted(whole.frame_starts_ns, [start_ns, end_ns]))
         is_far = frame_count * _SUMMARY_FRAME_PX > (end_ns - start_ns) / pixel_ns
         has_calls = len(whole.reader.index("calls", whole.process)) > 0
         for table in _PARTS:
-            if table != "calls" or not is_far:
+            if table not in ("calls", "samples") or not is_far:
                 self._add(whole, table, drawing, legend)
         summary_ns = start_ns if is_far or not has_calls else drawing.calls_missing_ns
         if summary_ns is not None:
@@ -110,6 +123,8 @@ class Timeline:
         index = whole.reader.index(table, whole.process)
         if table == "totals":
             index = index[(index["level"] == 0) | (index["last_ns"] - index["first_ns"] <= 3 * drawing.pixel_ns)]
+        elif table == "samples":
+            index = index[index["level"] == 0]
         reaching = index.copy()
         late_ns = LATE_NS if table in ("passes", "draws") else SLICE_NS if table == "totals" else 0
         reaching["last_ns"] = index["end_ns"] + late_ns
@@ -133,6 +148,11 @@ class Timeline:
                 found = found.compress((found["end_ns"] >= drawing.start_ns) & (found["start_ns"] <= drawing.end_ns))
             drawing.parts.append(found)
 
+    def _forget(self, index: Rows) -> None:
+        chunk_ids = set(index["id"].tolist())
+        for key in [key for key in self._cache if key[0] in chunk_ids]:
+            self._cached_bytes -= self._cache.pop(key).nbytes + _ENTRY_BYTES
+
     def _cached(self, chunk_id: int, resolution_ns: int) -> Rows | None:
         if (found := self._cache.get((chunk_id, resolution_ns))) is not None:
             self._cache.move_to_end((chunk_id, resolution_ns))
@@ -143,10 +163,12 @@ class Timeline:
 
     def _read(self, whole: Selection, table: str, entry: np.void, resolution_ns: int, legend: Legend) -> Rows:
         rows = whole.narrowed(whole.reader.read(table, whole.process, entry))
-        is_totals = table == "totals"
-        single = (
-            slices.from_totals(rows, entry, whole) if is_totals else slices.from_rows(_PARTS[table], rows, legend.names)
-        )
+        if table == "totals":
+            single = slices.from_totals(rows, entry, whole)
+        elif table == "samples":
+            single = slices.from_samples(rows, legend.stacks)
+        else:
+            single = slices.from_rows(_PARTS[table], rows, legend.names)
         found = slices.merged(single, resolution_ns)
         extent_ns = (int(found["start_ns"].min()), int(found["end_ns"].max())) if len(found) else (-1, -1)
         self._extents_ns[int(entry["id"])] = extent_ns

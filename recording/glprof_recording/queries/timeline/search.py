@@ -16,7 +16,7 @@ from glprof_recording.queries.calls.single import LISTED_CALLS, CallList
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
 from glprof_recording.queries.timeline.lanes import Legend
-from glprof_recording.queries.timeline.slices import Part, Row, ids
+from glprof_recording.queries.timeline.slices import WAITING, Part, Row, ids
 from glprof_recording.storage.spans import Spans
 
 _TABLES = {
@@ -25,6 +25,7 @@ _TABLES = {
     Part.DRAWS: "draws",
     Part.PASSES: "passes",
     Part.OFF_CPU: "off_cpu",
+    Part.SAMPLES: "samples",
 }
 _PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS, "framebuffer": Part.PASSES}
 _STACK_LINES = 4
@@ -54,12 +55,15 @@ def thing_at(whole: Selection, part: Part, issued_ns: int, thread: int | None) -
 def thing_of_box(whole: Selection, row: Row, box: np.void) -> TimelineItem | None:
     """The longest in a box."""
     rows = _issued(whole, row.part, int(box["issued_ns"]), int(box["thread"]))
+    if row.part is Part.SAMPLES:
+        return _describe_samples(whole, row, box, rows[0]) if len(rows) else None
     rows = rows[rows["zone"] == box["id"]] if row.part is Part.ZONES else rows
     return _describe(whole, row.part, rows[:1]) if len(rows) else None
 
 
 def longest(selection: Selection, subject: Subject) -> TimelineItem | None:
-    part = _PARTS[subject.kind]
+    if (part := _PARTS.get(subject.kind)) is None:
+        return None
     if part is Part.CALLS:
         calls = CallList(selection, subject.id).slowest(1)
         return thing_at(selection, part, int(calls["start_ns"][0]), int(calls["thread"][0])) if len(calls) else None
@@ -142,6 +146,16 @@ def _describe(whole: Selection, part: Part, rows: Rows) -> TimelineItem:
     return TimelineItem(
         spot, [f"{name}: {units.duration(spot.duration_ns)}", ", ".join(where), *lines], linked, subject
     )
+
+
+def _describe_samples(whole: Selection, row: Row, box: np.void, first: np.void) -> TimelineItem:
+    legend, number = Legend(whole), int(box["id"])
+    stacks, time = legend.stacks, units.duration(int(box["longest_ns"]))
+    path = stacks.path(int(stacks.holders[stacks.frames_of(first["node"])]))[: -_STACK_LINES - 2 : -1]
+    places = [stacks.names[stacks.functions[frame]].describe(int(stacks.lines[frame])) for frame in path]
+    lines = [f"{legend.name(row.part, number)}: about {time}, by samples", *(f"in {place}" for place in places)]
+    subject = Subject("sampled", number % WAITING, stacks.names[number % WAITING].name)
+    return TimelineItem(Location(row, int(box["longest_at_ns"]), int(box["longest_ns"])), lines, None, subject)
 
 
 def _on_gpu(part: Part, row: np.void) -> Location | None:

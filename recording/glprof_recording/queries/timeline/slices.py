@@ -8,8 +8,10 @@ import numpy as np
 
 from glprof_protocol import tables
 from glprof_protocol.constants import SLICE_NS
+from glprof_protocol.levels.samples import ThreadState
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.names import Names
+from glprof_recording.queries.samples.stacks import Stacks
 from glprof_recording.queries.selection import Selection
 
 BOXES = np.dtype(
@@ -30,6 +32,7 @@ BOXES = np.dtype(
 UNPLACED = np.iinfo(np.int64).min
 # Set in the id of a pass outside any zone, the rest of which is its framebuffer.
 FRAMEBUFFER = 1 << 31
+WAITING = 1 << 31
 
 Columns = Mapping[str, Any] | Rows
 
@@ -39,9 +42,10 @@ class Part(IntEnum):
 
     ZONES = 0
     CALLS = 1
-    OFF_CPU = 2
-    PASSES = 3
-    DRAWS = 4
+    SAMPLES = 2
+    OFF_CPU = 3
+    PASSES = 4
+    DRAWS = 5
 
 
 class Row(NamedTuple):
@@ -86,6 +90,27 @@ def from_rows(part: Part, rows: Rows, names: Names) -> Columns:
         "issued_ns": rows["start_ns"],
         "id": ids(part, rows),
         "thread": rows["thread"],
+    }
+
+
+def from_samples(samples: Rows, stacks: Stacks) -> Columns:
+    """One box for each run of a thread's samples in the same function. WAITING is set in the id of a wait."""
+    samples = samples.take(np.argsort(samples["thread"], kind="stable"))
+    functions = stacks.functions[stacks.holders[stacks.frames_of(samples["node"])]].astype(np.uint32)
+    functions[samples["state"] != ThreadState.RUNNING] |= WAITING
+    starts_ns, weights_ns = samples["start_ns"] - samples["weight_ns"] // 2, samples["weight_ns"]
+    breaks = np.r_[0, np.cumsum(starts_ns[1:] > (starts_ns + weights_ns * 3 // 2)[:-1])][: len(samples)]
+    firsts = tables.run_starts(samples["thread"], functions, breaks)
+    ends_ns, busy_ns = np.maximum.reduceat(starts_ns + weights_ns, firsts), np.add.reduceat(weights_ns, firsts)
+    return {
+        "row": _packed(samples["thread"][firsts], Part.SAMPLES, 0),
+        **dict.fromkeys(("start_ns", "longest_at_ns"), starts_ns[firsts]),
+        **dict.fromkeys(("busy_ns", "longest_ns"), busy_ns),
+        "end_ns": ends_ns,
+        "count": np.ones(len(firsts), np.int64),
+        "issued_ns": samples["start_ns"][firsts],
+        "id": functions[firsts],
+        "thread": samples["thread"][firsts],
     }
 
 

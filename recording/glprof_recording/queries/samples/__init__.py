@@ -1,0 +1,1 @@
+"""Sampled stacks: call trees, hotspots, and the function that explains a slow frame."""

@@ -1,0 +1,82 @@
+"""The functions in sampled stacks, and whose code each one is."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from glprof_protocol.symbols.symbolizer import PROBE_FILE_NAME
+
+_DRIVER = re.compile(
+    r"_dri\.so|^lib(GL|EGL|OpenGL|OSMesa|glapi|gallium|LLVM|drm|vulkan|nvidia|cuda|[Mm]ali)|^"
+    + re.escape(PROBE_FILE_NAME)
+)
+_RUNTIME = re.compile(r"^(lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|ffi|python[\d.]*)\.so|ld-|\[|_ctypes)")
+_RUNTIME_NAME = re.compile(r"^(<?(std|core|alloc|__gnu_cxx)::|_start$|__clone)")
+_RUNTIME_FILE = re.compile(
+    r"^/usr/include/|^/usr/lib/gcc/|^/rustc/|^<frozen |/lib/python3[^/]*/(?!(site|dist)-packages/)|/OpenGL/"
+)
+_LIBRARY = re.compile(r"^(/usr)?/lib[^/]*/([^/]*-linux-[^/]*/)?lib[^/]*$|/(site|dist)-packages/(?!glprof/demo/)")
+_COMPILER_MODULE = re.compile(r"^lib(LLVM|nvidia-(gpucomp|glvkspirv|compiler)|SPIRV)")
+_COMPILER_NAME = re.compile(
+    r"^(llvm::|aco::|nir_|_mesa_glsl_|glsl_to_nir|(brw|elk|ir3|v3d|agx|si)_compile|gallivm_compile)"
+)
+
+
+class Owner(IntEnum):
+    """The higher, the better a function says what the program was doing."""
+
+    DRIVER = 0  # Or the probe. All that these call is theirs too.
+    RUNTIME = 1
+    LIBRARY = 2
+    PROGRAM = 3
+
+
+@dataclass(frozen=True)
+class SampledFunction:
+    name: str
+    module: str = ""
+    file: str = ""
+
+    @cached_property
+    def module_name(self) -> str:
+        return PurePosixPath(self.module).name
+
+    @cached_property
+    def owner(self) -> Owner:
+        if _DRIVER.search(self.module_name):
+            return Owner.DRIVER
+        if self.name.startswith("[") or _RUNTIME.match(self.module_name) or _RUNTIME_NAME.match(self.name):
+            return Owner.RUNTIME
+        if _RUNTIME_FILE.search(self.file):
+            return Owner.RUNTIME
+        return (
+            Owner.LIBRARY
+            if self.is_entry or _LIBRARY.search(self.module) or _LIBRARY.search(self.file)
+            else Owner.PROGRAM
+        )
+
+    @property
+    def is_entry(self) -> bool:
+        """It is the program's own, but whatever it calls says more."""
+        return self.name in ("main", "<module>")
+
+    @property
+    def is_probe(self) -> bool:
+        return self.module_name == PROBE_FILE_NAME
+
+    @cached_property
+    def is_shader_compiler(self) -> bool:
+        in_driver = self.owner is Owner.DRIVER
+        return in_driver and bool(_COMPILER_MODULE.match(self.module_name) or _COMPILER_NAME.match(self.name))
+
+    def source(self, line: int = 0) -> str:
+        """Its file and line, or else its module."""
+        if self.file:
+            return PurePosixPath(self.file).name + (f":{line}" if line else "")
+        return self.module_name
+
+    def describe(self, line: int = 0) -> str:
+        source = self.source(line)
+        return self.name if source.strip("[]") in self.name else f"{self.name} ({source})"
