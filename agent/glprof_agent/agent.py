@@ -8,7 +8,9 @@ from typing import Literal
 from glprof_agent.capture.capture import Capture
 from glprof_agent.capture.collector import Probes
 from glprof_agent.capture.drain import Drain
+from glprof_agent.capture.guard import guard
 from glprof_agent.capture.header import make_header
+from glprof_agent.capture.open_frames import OpenFrames
 from glprof_agent.capture_control import ABSENCE_S, CaptureControl
 from glprof_agent.clients import Clients
 from glprof_agent.collectors import make_collectors
@@ -42,7 +44,8 @@ class Agent:
         self.program: Literal["waiting", "running", "ended"] = "waiting"
         clock = Clock()
         self._probes = Probes.open(clock)
-        self._collectors = make_collectors(self._probes)
+        self._collectors = [guard(collector) for collector in make_collectors(self._probes)]
+        self._open_frames = OpenFrames(self._probes.processes, clock)
         self._drain = Drain(self._probes, self._collectors)
         self._identity = secrets.token_hex(16)
         live_header = make_header(self._identity, notes.Request(), target.command, clock)
@@ -73,7 +76,8 @@ class Agent:
 
     def step(self) -> None:
         """Takes a tenth of a second at most, unless the probes have a backlog."""
-        if self.program == "waiting" and not self._wait and not any(each.is_busy for each in self._collectors):
+        is_ready = not self._wait and not any(each.is_busy and not each.failure for each in self._collectors)
+        if self.program == "waiting" and is_ready:
             self._start_program()
         due_s = self._round_s + (_HURRIED_ROUND_S if self._is_hurried() else _ROUND_S)
         for client, message in self._server.receive(due_s - time.monotonic()):
@@ -83,10 +87,7 @@ class Agent:
         if time.monotonic() >= due_s - 0.001:
             self._run_round()
         self._captures.send_batches()
-        recording = self._captures.capture.name if self._captures.capture else None
-        self._clients.send_status(
-            messages.Status(self._identity, self.program, self.target.exit_status, recording, tuple(gather.LEVELS))
-        )
+        self._clients.send_status(self._status())
 
     def finish(self) -> None:
         """Leaves a program that runs on: ends the recording, after which the agent is done."""
@@ -103,6 +104,17 @@ class Agent:
             reader.close()
         self._server.close()
         self._probes.memory.close()
+
+    def _status(self) -> messages.Status:
+        return messages.Status(
+            agent=self._identity,
+            program=self.program,
+            exit_status=self.target.exit_status,
+            recording=self._captures.capture.name if self._captures.capture else None,
+            levels=tuple(gather.LEVELS),
+            recorder_is_silent=self._captures.owner_is_silent,
+            open_frames=self._open_frames.long,
+        )
 
     def _is_hurried(self) -> bool:
         capture = self._captures.capture
@@ -129,7 +141,10 @@ class Agent:
             self._collectors,
             program_has_started=self.program == "running",
         )
-        header = make_header(capture.name, capture.request, self.target.command, self._probes.clock)
+        is_early = not self._drain.drew_frames
+        header = make_header(
+            capture.name, capture.request, self.target.command, self._probes.clock, before_frames=is_early
+        )
         capture.add_notes([header, *self._probes.notes.all()])
         capture.spool.seal()
         self._wait = False
@@ -162,11 +177,12 @@ class Agent:
         if capture:
             capture.is_read |= is_last
             capture.add_notes(news.notes)
+        self._open_frames.update(news.frames)
         self._clients.send_live(news, self._probes.notes)
 
     def _tend(self, capture: Capture) -> None:
         capture.spool.seal()
         if capture.can_close():
-            capture.close(self.target.warnings(self.any_joined))
+            capture.close(self.target.warnings(self.any_joined), self.target.exit_of)
         elif self.program == "ended" or capture.spool.is_overfull:
             capture.stop("program-ended" if self.program == "ended" else "stopped")

@@ -9,7 +9,7 @@ from glprof_agent.capture import note_cache
 from glprof_agent.capture.drain import Round
 from glprof_agent.capture.note_cache import NoteCache
 from glprof_agent.shm.clock import Clock
-from glprof_protocol import codec, messages, notes, vocabulary
+from glprof_protocol import codec, messages, notes, processes, vocabulary
 from glprof_protocol.vocabulary import Vocabulary
 
 _MAX_NOTES_AT_ONCE = 60_000
@@ -21,6 +21,7 @@ class _Client:
     watches: bool = False
     has_notes: bool = False
     understands: Vocabulary = vocabulary.FIRST
+    process: str | None = None
 
 
 class Clients:
@@ -38,12 +39,19 @@ class Clients:
         client.heard_ns = self._clock.now_ns()
         if isinstance(message, messages.Hello):
             client.watches, client.understands, client.has_notes = message.watch, message.understands, False
-            self._status = None
+            client.process, self._status = message.process, None
         elif isinstance(message, messages.Bye):
             del self._clients[name]
 
     def silent_s(self, name: bytes) -> float:
         return (self._clock.now_ns() - self._clients.get(name, _Client()).heard_ns) / 1e9
+
+    def has_died(self, name: bytes) -> bool:
+        """Known only of a client on this host. Any other may come back."""
+        return processes.has_died(self._clients.get(name, _Client()).process)
+
+    def is_older(self, name: bytes) -> bool:
+        return self._clients.get(name, _Client()).understands == vocabulary.FIRST
 
     def forget_silent(self, longest_s: float) -> None:
         self._clients = {name: client for name, client in self._clients.items() if self.silent_s(name) <= longest_s}

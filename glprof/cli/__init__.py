@@ -1,33 +1,56 @@
 """The `glprof` command. Each public module here holds one command, as a function of the module's name."""
 
+import errno
 import importlib
+import io
 import os
 import pkgutil
 import signal
 import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import typer
-
+from glprof.cli._text import printable
 from glprof_protocol.errors import GlprofError
 
+if TYPE_CHECKING:
+    import typer
+
 ERROR_STATUS = 2
+
+_ADVICE = {
+    errno.EMFILE: " Raise the limit of `ulimit -n`.",
+    errno.ENOMEM: " Raise the limit of `ulimit -v`, if there is one.",
+    errno.ENOSPC: " Free some, or write elsewhere.",
+}
 
 
 def main() -> None:
     # numpy's pool of threads would only compete with the profiled program.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Ctrl-C in the midst of an import would show as that library's traceback.
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, signal.SIG_DFL if callable(on_interrupt) else on_interrupt)
+    _prepare_streams()
+    commands = application(sys.argv[1:2])
     try:
-        application(sys.argv[1:2])(prog_name="glprof")
+        signal.signal(signal.SIGINT, on_interrupt)
+        try:
+            commands(prog_name="glprof")
+        finally:
+            _flush_output()
     except GlprofError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+        what = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        _fail(f"{what}.{_ADVICE.get(error.errno or 0, '')}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 
 
-def application(first_argument: list[str]) -> typer.Typer:
+def application(first_argument: list[str]) -> "typer.Typer":
+    import typer
+
     commands = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -48,6 +71,33 @@ def _glprof() -> None:
     """A remote profiler for unmodified OpenGL programs on Linux."""
 
 
+class _ClosedOutput(io.TextIOBase):
+    def write(self, text: str) -> int:
+        if "" + text:  # Bytes must raise TypeError, by which libraries tell a text stream.
+            raise GlprofError("Standard output is closed, so there is nowhere to print. Send it to a file or a pipe.")
+        return 0
+
+
+def _prepare_streams() -> None:
+    """A file of glprof's must not take the number of a closed stream. The program still finds that one closed."""
+    for _closed in range([sys.stdin, sys.stdout, sys.stderr].count(None)):
+        os.open(os.devnull, os.O_RDWR)
+    sys.stderr = sys.stderr or io.StringIO()
+    sys.stdout = sys.stdout or _ClosedOutput()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try again as it exits, and complain.
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
 def _fail(message: str) -> None:
-    print(f"glprof: {message}", file=sys.stderr)
+    with suppress(OSError):
+        print("glprof:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     sys.exit(ERROR_STATUS)

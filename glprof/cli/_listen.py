@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from glprof.cli._text import printable
 from glprof_protocol.address import DEFAULT_HOST, Address, PrivateAddress
 
 # Whatever follows the program's name is the program's, with or without `--` before it.
@@ -22,7 +23,7 @@ DEFAULT_LISTEN = str(Address())
 def say(text: str) -> None:
     """On stderr, since stdout is the program's. A terminal that has gone must not end the recording."""
     with suppress(OSError):
-        print(f"glprof: {text}", file=sys.stderr, flush=True)
+        print(f"glprof: {printable(text)}", file=sys.stderr, flush=True)
 
 
 def announce(address: Address | PrivateAddress) -> None:

@@ -50,9 +50,14 @@ class Reached:
 
 @contextmanager
 def reach(
-    command: list[str] | None, pid: int | None, connect: str | None, *, stdout_to_stderr: bool = False
+    command: list[str] | None,
+    pid: int | None,
+    connect: str | None,
+    *,
+    stdout_to_stderr: bool = False,
+    wait: bool = True,
 ) -> Iterator[Reached]:
-    """A process is attached to at once. A command is started when the session starts a recording."""
+    """A process is attached to at once. With `wait`, a command is started when the session starts a recording."""
     if [bool(command), pid is not None, connect is not None].count(True) != 1:
         raise GlprofError("Name one target: -- CMD…, --pid PID or --connect HOST[:PORT].")
     with ExitStack() as stack:
@@ -61,7 +66,7 @@ def reach(
             reached = Reached(stack.enter_context(closing(Session(address, keys.client_key(address.host)))))
             _await_agent(reached.session)
         else:
-            reached = _start_agent(stack, command, pid, stdout_to_stderr)
+            reached = _start_agent(stack, command, pid, stdout_to_stderr, wait)
 
         def interrupt(_number: int, _frame: object) -> None:
             reached.interruptions += 1
@@ -73,7 +78,9 @@ def reach(
         yield reached
 
 
-def _start_agent(stack: ExitStack, command: list[str] | None, pid: int | None, stdout_to_stderr: bool) -> Reached:
+def _start_agent(
+    stack: ExitStack, command: list[str] | None, pid: int | None, stdout_to_stderr: bool, wait: bool
+) -> Reached:
     # Loaded here, since a workstation that only connects may have no probe.
     from glprof_agent.agent import Agent
     from glprof_agent.targets.attach.attachment import Attachment
@@ -85,7 +92,7 @@ def _start_agent(stack: ExitStack, command: list[str] | None, pid: int | None, s
     else:
         target = stack.enter_context(closing(Attachment(pid)))
     address, key = PrivateAddress(secrets.token_hex(16)), keys.Key.generate()
-    agent = stack.enter_context(closing(Agent(target, address, key, wait=pid is None)))
+    agent = stack.enter_context(closing(Agent(target, address, key, wait=wait and pid is None)))
     session = stack.enter_context(closing(Session(address, key)))
     if isinstance(target, Launch):
         return Reached(session, agent, target)

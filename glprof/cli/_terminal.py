@@ -6,14 +6,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from glprof.cli._text import printable as printable
+
 # Wide enough that output to a pipe or a file is never folded, and so can be searched.
 _PIPE_WIDTH = 1000
-
-
-def printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def open_console() -> Console:

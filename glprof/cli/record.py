@@ -37,6 +37,9 @@ def record(
     pid: Pid = None,
     connect: Connect = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="End another client's recording, if there is one.")
+    ] = False,
     gather: Annotated[
         list[str] | None,
         typer.Option(
@@ -50,12 +53,13 @@ def record(
     ] = None,
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Keep exactly this many frames.")] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this long.")] = None,
+    delay: Annotated[float, typer.Option(metavar="S", help="Let the program run this long first.")] = 0,
     frame_end: Annotated[
         str | None, typer.Option(metavar="FUNCTION", help="End frames at this function, and not at swaps.")
     ] = None,
     paused: Annotated[bool, typer.Option("--paused", help="Gather nothing until the program calls resume.")] = False,
     trigger_ms: Annotated[
-        float | None, typer.Option(metavar="MS", help="Keep only the frames around those that recorder longer.")
+        float | None, typer.Option(metavar="MS", help="Keep only the frames around those that take longer.")
     ] = None,
     gpu_flush: Annotated[
         Flush, typer.Option(help="Flush between GPU timestamps. auto does so unless a test shows it needless.")
@@ -65,6 +69,8 @@ def record(
     for option, value in (("--max-frames", max_frames), ("--seconds", seconds), ("--trigger-ms", trigger_ms)):
         if value is not None and not (math.isfinite(value) and 0 < value <= 1e9):
             raise GlprofError(f"{option} must be above 0, and at most 1000000000.")
+    if not 0 <= delay <= 1e9:
+        raise GlprofError("--delay must be 0 or more, and at most 1000000000.")
     if sample_hz is not None and not 1 <= sample_hz <= notes.MAX_SAMPLE_HZ:
         raise GlprofError(f"--sample-hz must be from 1 to {notes.MAX_SAMPLE_HZ}.")
     request = notes.Request(
@@ -83,10 +89,12 @@ def record(
     output = output.expanduser()
     first_path = _first_path(output, force)
     try:
-        with reach(command, pid, connect) as reached:
-            reached.session.start(first_path, request)
+        with reach(command, pid, connect, wait=not delay) as reached:
+            _sit_out(reached, delay)
+            reached.session.start(first_path, request, take_over=take_over)
+            due_s = time.monotonic() + (seconds or math.inf)
             recorder = _follow(reached)
-            _see_program_out(reached, recorder)
+            _see_program_out(reached, recorder, due_s)
     except GlprofError:
         first_path.unlink(missing_ok=True)  # The program could not be started, so it holds nothing.
         raise
@@ -110,6 +118,20 @@ def _first_path(output: Path, force: bool) -> Path:
     return output.with_name(f"{output.stem}.new-{os.getpid()}{output.suffix}")
 
 
+def _sit_out(reached: Reached, delay_s: float) -> None:
+    """The delay counts from the program's start, if that is still to come."""
+    due_s = time.monotonic() + delay_s
+    while time.monotonic() < due_s:
+        reached.step()
+        status = reached.session.snapshot.status
+        if reached.interruptions:
+            raise KeyboardInterrupt
+        if status and status.program == "ended":
+            raise GlprofError(f"The program ended before --delay {delay_s:g} was up, so nothing was recorded.")
+        if reached.agent and reached.agent.program == "waiting":
+            due_s = time.monotonic() + delay_s
+
+
 def _follow(reached: Reached) -> RecorderState:
     session, heeded, linked_s = reached.session, 0, time.monotonic()
     is_linked = True
@@ -129,16 +151,19 @@ def _follow(reached: Reached) -> RecorderState:
     return recorder
 
 
-def _see_program_out(reached: Reached, recorder: RecorderState) -> None:
+def _see_program_out(reached: Reached, recorder: RecorderState, due_s: float) -> None:
     launch, agent = reached.launch, reached.agent
     if not launch or not agent:
         return
     if recorder.end and recorder.end.reason == "limit":
         launch.end()
     elif agent.program == "running":
-        say(f"{recorder.error or 'The recording has ended.'} The program runs on.")
-        while agent.program == "running":
+        until = "" if math.isinf(due_s) else " until its time is up"
+        say(f"{recorder.error or 'The recording has ended.'} The program runs on{until}.")
+        while agent.program == "running" and time.monotonic() < due_s:
             reached.step()
+        if agent.program == "running":
+            launch.end()
 
 
 def _summarise(path: Path, recorder: RecorderState) -> None:
@@ -148,5 +173,5 @@ def _summarise(path: Path, recorder: RecorderState) -> None:
     calls = f" and {units.plural(recorder.calls, 'call')}" if "calls" in reader.header.request.gather else ""
     say(f"recorded {units.plural(frame_count, 'frame')}{calls} in {path} ({units.size(path.stat().st_size)}).")
     for warning in warnings(selection):
-        say("".join(letter if letter.isprintable() else "?" for letter in warning))
+        say(warning)
     reader.close()

@@ -25,6 +25,9 @@ class FrameFlag(IntFlag):
     EXPERIMENT = 1
     GAP = 2  # It holds a suspend, a stop or a step of the clock.
     RECOMPILED = 32  # The driver compiled shaders again, for the queries of `pixels`.
+    # These two are never stored: a selection finds them.
+    STARTUP = 4
+    IDLE = 8  # The program slept until it had something to draw.
 
 
 class Gap(IntEnum):

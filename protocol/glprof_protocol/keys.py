@@ -52,8 +52,14 @@ class Key:
 def own_key(*, reset: bool = False) -> Key:
     """This user's key for this host, made at first use."""
     path = platformdirs.user_config_path("glprof") / "key"
-    if reset or not path.exists():
-        _store(path, Key.generate(), replace=reset)
+    if reset or not os.path.exists(path):  # noqa: PTH110  Never raises.
+        try:
+            _store(path, Key.generate(), replace=reset)
+        except OSError as error:
+            raise GlprofError(
+                f"Cannot keep glprof's key in {path.parent}: {error.strerror}. "
+                "Set XDG_CONFIG_HOME to a folder that you can write to."
+            ) from None
     return _load(path, "Run `glprof key --reset`.")
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from glprof_protocol import gather, packing, vocabulary
 from glprof_protocol.codec import Chunk
 from glprof_protocol.experiments import Question, Result
-from glprof_protocol.notes import Note, Request
+from glprof_protocol.notes import Note, OpenFrame, Request
 from glprof_protocol.packing import Count
 from glprof_protocol.vocabulary import Vocabulary
 
@@ -32,11 +32,15 @@ class Hello(Message, frozen=True):
 
     watch: bool  # Asks for live frames.
     understands: Vocabulary = vocabulary.FIRST
+    process: str | None = (
+        None  # From `processes.own_name`, so that an agent on the same host can tell when it has died.
+    )
 
 
 class Start(Message, frozen=True):
     recording: str  # The client names the recording, so that saying this twice starts only one.
     request: Request
+    take_over: bool = False  # Ends another client's recording, if there is one.
 
 
 class Stop(Message, frozen=True):
@@ -70,6 +74,8 @@ class Status(Message, frozen=True):
     exit_status: int | None
     recording: str | None  # The recording under way, whoever started it.
     levels: tuple[str, ...] = vocabulary.FIRST_LEVELS  # What it can gather.
+    recorder_is_silent: bool = False  # The client of `recording` is out of reach.
+    open_frames: tuple[OpenFrame, ...] = ()  # Those that have been open for long.
 
 
 class Refusal(Message, frozen=True):

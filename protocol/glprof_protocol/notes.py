@@ -56,9 +56,30 @@ class Header(Note, frozen=True, kw_only=True):
     # Measured on the target: what recording adds to a call, and the part of that which lies inside its duration.
     call_cost_ns: float | None = None
     call_floor_ns: float | None = None
+    began_before_frames: bool | None = None  # The program had ended no frame yet. An older agent does not say.
     # Indexed by the `function` column.
     function_names: Annotated[list[str], Meta(max_length=MAX_FUNCTIONS)]
     function_kinds: Annotated[list[str], Meta(max_length=MAX_FUNCTIONS)]
+
+
+class OpenFrame(Struct, frozen=True, kw_only=True):
+    """The frame that a process has begun and not ended."""
+
+    process: Count
+    duration_ns: Int64  # So far.
+    thread: Count = 0  # That of `in_call`.
+    in_call: Annotated[str, Meta(max_length=200)] | None = None  # The GL function that has not returned.
+    in_call_ns: Int64 | None = None
+
+
+class ProcessEnd(Struct, frozen=True, kw_only=True):
+    """How a process stood when it ended, or when the recording did."""
+
+    frame: OpenFrame
+    has_exited: bool
+    # At most one of these. Both are None if it ran on, or if only its parent was told.
+    status: Count | None = None
+    signal: Count | None = None
 
 
 class End(Note, frozen=True, kw_only=True):
@@ -66,6 +87,10 @@ class End(Note, frozen=True, kw_only=True):
 
     reason: str  # "stopped", "limit" or "program-ended"
     duration_ns: Int64
+    processes: tuple[ProcessEnd, ...] = ()
+    # Of the command that glprof started, which may be a launcher.
+    status: Count | None = None
+    signal: Count | None = None
 
 
 class Process(Note, frozen=True, kw_only=True):

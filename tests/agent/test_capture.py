@@ -25,7 +25,7 @@ def test_it_holds_the_whole_frames_between_start_and_stop(bench):
     assert (rows("frames")["duration_ns"] // MS).tolist() == [10, 20, 30]
     assert (rows("calls")["start_ns"] // MS).tolist() == [0, 10, 30]
     assert rows("totals")["count"].tolist() == [1, 1, 1]
-    assert sent_notes[-1] == notes.End(reason="stopped", duration_ns=60 * MS)
+    assert (sent_notes[-1].reason, sent_notes[-1].duration_ns) == ("stopped", 60 * MS)
 
 
 def test_a_limit_on_frames_cuts_the_calls_too(bench):

@@ -40,7 +40,8 @@ def test_duckdb_finds_the_totals_of_the_report(flood, tmp_path, frames):
     folder, report = export(flood, "parquet", tmp_path / "new" / "out", frames), report_of(flood, frames)
     found = duckdb.sql(f"SELECT function, count(*), sum(duration_ns) FROM '{folder}/calls.parquet' GROUP BY ALL")
     assert {name: (count, total_ns) for name, count, total_ns in found.fetchall()} == totals(report)
-    found = duckdb.sql(f"SELECT count(*), round(avg(duration_ns)), max(duration_ns) FROM '{folder}/frames.parquet'")
+    counted = "if(left_out, NULL, duration_ns)"
+    found = duckdb.sql(f"SELECT count(*), round(avg({counted})), max({counted}) FROM '{folder}/frames.parquet'")
     assert found.fetchall()[0] == pytest.approx(
         [report["frames"][key] for key in ("count", "mean_ns", "max_ns")], abs=1
     )

@@ -151,13 +151,23 @@ class Window(QMainWindow):
     def _record_or_stop(self) -> None:
         if self.source.is_recording:
             self.source.stop()
+        elif (status := self.source.snapshot.status) and self.source.another_records:
+            state = "does not answer, but may come back" if status.recorder_is_silent else "is still connected"
+            question = f"Another client is recording, and {state}. Taking over ends its recording."
+            choices = {
+                "Take over": partial(self.files.when_safe, partial(self._record, take_over=True)),
+                "Cancel": partial(self.notices.say, "", "take over"),
+            }
+            self.notices.say("", "take over")
+            self.notices.say(question, "take over", choices)
         else:
             self.files.when_safe(self._record)
 
-    def _record(self) -> None:
+    def _record(self, *, take_over: bool = False) -> None:
+        self.notices.say("", "take over")
         self._show_views()
         try:
-            self.source.record(self.gather.request())
+            self.source.record(self.gather.request(), take_over=take_over)
         except GlprofError as error:
             self.notices.say(str(error))
 
@@ -177,6 +187,8 @@ class Window(QMainWindow):
             else "The recording has no frames."
         )
         self.pane.graph.update()
+        if not source.another_records:
+            self.notices.say("", "take over")
         self.notices.say(_link_trouble(source), "link")
 
     def _offer_next(self) -> None:

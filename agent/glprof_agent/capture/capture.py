@@ -1,11 +1,13 @@
 """One recording, from the client's Start until its last batch is acknowledged."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.gaps import Gaps
+from glprof_agent.capture.open_frames import open_frame
 from glprof_agent.capture.process_capture import NEVER_NS, ProcessCapture
 from glprof_agent.capture.spool import Spool
 from glprof_protocol import gather, notes
@@ -13,6 +15,10 @@ from glprof_protocol import gather, notes
 # After a stop, how long a process gets to end its frame and hand in its last results, and how long a worker gets.
 STOP_PATIENCE_NS = 1_000_000_000
 WORKER_PATIENCE_NS = 15_000_000_000
+_MAX_PROCESS_ENDS = 256
+
+# A pid, or None for the command, to its exit status and signal.
+ExitOf = Callable[[int | None], tuple[int | None, int | None]]
 
 
 class Capture:
@@ -28,6 +34,7 @@ class Capture:
         self.name = name
         levels, self._warnings = set(gather.check(request.gather)), []
         for collector in collectors:
+            collector.failure = None
             wanted = levels & set(collector.levels)
             if wanted and (obstacle := collector.obstacle(only_if_harmless=wanted <= set(request.if_harmless))):
                 levels -= wanted
@@ -43,6 +50,7 @@ class Capture:
         self._origin_ns: int | None = None
         self._limit_ns = NEVER_NS
         self._last_end_ns = self._stopped_ns = 0
+        self._ends: deque[tuple[int, notes.ProcessEnd]] = deque(maxlen=_MAX_PROCESS_ENDS)  # With their pids.
         probes.memory.ask_for(self.request)
         self._epoch = probes.memory.epoch
         self.collectors = [collector for collector in collectors if set(collector.levels) & set(self.request.gather)]
@@ -99,24 +107,28 @@ class Capture:
         )
 
     def can_close(self) -> bool:
-        is_busy = any(collector.is_busy for collector in self._all_collectors)
+        is_busy = any(each.is_busy and not each.failure for each in self._all_collectors)
         return self.is_read and (not is_busy or self._clock.now_ns() - self._stopped_ns > WORKER_PATIENCE_NS)
 
     def end_process(self, number: int) -> None:
         process = self.processes.pop(number)
         self._last_end_ns = max(self._last_end_ns, min(process.end_ns, process.now_ns()))
+        reader, began_ns = process.reader, int(process.frame_edges_ns.max(initial=process.start_ns))
+        frame = open_frame(reader, process.now_ns() - began_ns, self._clock)
+        self._ends.append((reader.pid, notes.ProcessEnd(frame=frame, has_exited=reader.has_ended)))
 
     def add_notes(self, new_notes: Iterable[notes.Note]) -> None:
         for note in new_notes:
             self.spool.add_note(note)
 
-    def close(self, warnings: Sequence[str] = ()) -> None:
+    def close(self, warnings: Sequence[str] = (), exit_of: ExitOf = lambda _pid: (None, None)) -> None:
         if self.is_closed:
             return
         self.stop("stopped")
         texts = [*warnings, *self._warnings]
         for collector in self._all_collectors:
             texts += collector.stop()
+            texts += filter(None, [collector.failure])
             collector.is_gathering = False
         if self._origin_ns is None and any(self._probes.memory.arena.process_pids):
             texts.append("The program ended no frame while this was recorded: it was idle, stopped or stuck.")
@@ -125,6 +137,21 @@ class Capture:
         self.add_notes(
             notes.WarningNote(id=number, text=text) for number, text in enumerate(texts, notes.AGENT_WARNING_ID)
         )
-        self.add_notes([notes.End(reason=self.reason or "stopped", duration_ns=self._last_end_ns)])
+        self.add_notes([self._end_note(exit_of)])
         self.spool.seal()
         self.is_closed = True
+
+    def _end_note(self, exit_of: ExitOf) -> notes.End:
+        """A program that reached the limit may have been ended since, by glprof."""
+        processes = []
+        for pid, end in self._ends:
+            status, signal = exit_of(pid) if end.has_exited else (None, None)
+            processes.append(replace(end, status=status, signal=signal))
+        status, signal = exit_of(None) if self.reason == "program-ended" else (None, None)
+        return notes.End(
+            reason=self.reason or "stopped",
+            duration_ns=self._last_end_ns,
+            processes=tuple(processes),
+            status=status,
+            signal=signal,
+        )

@@ -13,7 +13,9 @@ from glprof_agent.shm.clock import Clock
 from glprof_protocol import notes
 
 
-def make_header(identity: str, request: notes.Request, command: list[str], clock: Clock) -> notes.Header:
+def make_header(
+    identity: str, request: notes.Request, command: list[str], clock: Clock, *, before_frames: bool | None = None
+) -> notes.Header:
     cost_ns, floor_ns = call_cost_ns(clock)
     return notes.Header(
         identity=identity,
@@ -27,6 +29,7 @@ def make_header(identity: str, request: notes.Request, command: list[str], clock
         clock=clock.name,
         call_cost_ns=cost_ns,
         call_floor_ns=floor_ns,
+        began_before_frames=before_frames,
         function_names=library.function_names(),
         function_kinds=library.function_kinds(),
     )

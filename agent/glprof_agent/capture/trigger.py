@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glprof_protocol import codec, tables
+from glprof_protocol import codec, surfaces, tables
 from glprof_protocol.codec import Chunk
 from glprof_protocol.constants import Gap, Lost
 from glprof_protocol.gather import TABLES
@@ -18,6 +18,7 @@ FRAMES_AROUND = 30
 HELD_BYTES = 64 << 20
 _NEVER_NS = 2**62
 _MAX_NOTES_HELD = 256
+_RECENT_FRAMES = 256
 
 
 class _Dropped(NamedTuple):
@@ -32,6 +33,8 @@ class Trigger:
         self._process, self._limit_ns = process, limit_ns
         self._frames = np.empty(0, FRAMES.dtype)  # Not yet kept, but near enough to be.
         self._frame_counts: Counter[int] = Counter()
+        self._recent = self._frames  # What new frames may be rivals of.
+        self._waiting = self._frames  # Those of `_frames` that are in the series.
         self._owed = 0  # Frames still to keep after the last slow one.
         self._kept_ns: deque[list[int]] = deque(maxlen=256)
         self._held: deque[Chunk] = deque()
@@ -45,15 +48,14 @@ class Trigger:
         """Takes the latest frames, and returns those to keep, which may include earlier ones."""
         if not len(frames):
             return frames
-        self._frame_counts.update(frames["surface"].tolist())
-        frames = tables.concatenate([self._frames, frames], FRAMES.dtype)
         # A second window that seldom swaps would be slow every time.
-        leading = np.flatnonzero(frames["surface"] == self._frame_counts.most_common(1)[0][0])
-        starts_ns = frames["start_ns"][leading]
-        ends_ns = starts_ns + frames["duration_ns"][leading]
+        leading = tables.concatenate([self._waiting, self._in_series(frames)], FRAMES.dtype)
+        frames = tables.concatenate([self._frames, frames], FRAMES.dtype)
+        starts_ns = leading["start_ns"]
+        ends_ns = starts_ns + leading["duration_ns"]
         wanted = np.arange(len(leading)) < self._owed
         self._owed = max(self._owed - len(leading), 0)
-        for slow in np.flatnonzero((ends_ns - starts_ns > self._limit_ns) & (frames["flags"][leading] == 0)).tolist():
+        for slow in np.flatnonzero((ends_ns - starts_ns > self._limit_ns) & (leading["flags"] == 0)).tolist():
             wanted[max(slow - FRAMES_AROUND, 0) : slow + FRAMES_AROUND + 1] = True
             self._owed = max(slow + FRAMES_AROUND + 1 - len(leading), 0)
         edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
@@ -63,6 +65,7 @@ class Trigger:
         if len(leading):
             waiting = max(len(leading) - FRAMES_AROUND, int(edges[-1]) if len(edges) else 0)
             self._decided_ns = int(np.r_[starts_ns, ends_ns[-1]][waiting])
+            self._waiting = leading[waiting:]
         self._frames = frames.compress(frames["start_ns"] >= self._decided_ns)
         return frames.compress(self._are_kept(frames["start_ns"]))
 
@@ -104,6 +107,14 @@ class Trigger:
                 released += [chunk] if kept.all() else codec.encode(chunk.table, chunk.process, rows.compress(kept))
         self._forced = [lost for lost in self._forced[-65536:] if lost.last_ns >= self._decided_ns]
         return released
+
+    def _in_series(self, frames: Rows) -> Rows:
+        self._frame_counts.update(surfaces.frame_counts(frames))
+        seen_ns = (self._recent["start_ns"] + self._recent["duration_ns"]).max(initial=-1)
+        recent = tables.concatenate([self._recent, frames], FRAMES.dtype)
+        self._recent = recent[-_RECENT_FRAMES:]
+        series = surfaces.series(recent, self._frame_counts)
+        return series.compress(series["start_ns"] + series["duration_ns"] > seen_ns)
 
     def _keep(self, start_ns: int, end_ns: int) -> None:
         last_end_ns = self._kept_ns[-1][1] if self._kept_ns else 0

@@ -45,6 +45,17 @@ class Diagnostics:
             with suppress(psutil.Error, OSError):
                 self._inspect(process)
 
+    def leave_behind(self, processes: Iterable[psutil.Process], waited_s: float) -> None:
+        names = []
+        for process in processes:
+            with suppress(psutil.Error):
+                names.append(f"{process.name()!r} (pid {process.pid})")
+        if names:
+            self._tell(
+                f"The program left {', '.join(names[:_MAX_REASONS])} running, which used no GL for {waited_s:g} s. "
+                "A game that starts from there is not recorded: start it directly, or use `glprof attach`."
+            )
+
     def why_empty(self, name: str) -> list[str]:
         return self.missed + self._suspects or [
             f"{name!r} made no GL call that the probe could see. It may use no OpenGL, have failed before it drew, or "
@@ -63,17 +74,19 @@ class Diagnostics:
         reason = uses_gl and (obstacle or _why_out_of_reach(process, has_probe))
         # A process that has just ended, or run exec, only seemed out of reach.
         if reason and _DRIVER.search((folder / "maps").read_bytes()):
-            sentence = f"{name!r} uses GL, but is not recorded: it {reason}."
-            if sentence not in self.missed and len(self.missed) < _MAX_REASONS:
-                self.missed.append(sentence)
-                self.said.add(sentence)
-                self._say(sentence)
+            self._tell(f"{name!r} uses GL, but is not recorded: it {reason}.")
         elif obstacle:
             self._suspect(name, obstacle)
         elif uses_gl and not reason:
             self._suspect(name, "calls GL past the probe, by RTLD_DEEPBIND or a loader of its own. Try `glprof attach`")
         elif b"/libvulkan.so" in mapped:
             self._suspect(name, "has loaded Vulkan and no GL driver. glprof records only OpenGL")
+
+    def _tell(self, sentence: str) -> None:
+        if sentence not in self.missed and len(self.missed) < _MAX_REASONS:
+            self.missed.append(sentence)
+            self.said.add(sentence)
+            self._say(sentence)
 
     def _suspect(self, name: str, reason: str) -> None:
         if len(self._suspects) < _MAX_REASONS and not any(reason in known for known in self._suspects):

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from glprof_agent.shm import library
 from glprof_agent.targets.attach import errors
+from glprof_agent.targets.target import Exit
 
 _NAME = "This program"
 _LOOK_S = 0.5
@@ -34,6 +35,9 @@ class OwnProcess:
             self._looked_s = time.monotonic()
             self._library.glprof_probe_note_warnings()
         return not self.is_ending
+
+    def exit_of(self, pid: int | None) -> Exit:
+        return Exit()
 
     def warnings(self, any_joined: bool) -> list[str]:
         return []

@@ -16,6 +16,7 @@ import psutil
 
 from glprof_agent.targets import executable, preload, signals
 from glprof_agent.targets.diagnostics import Diagnostics
+from glprof_agent.targets.target import Exit
 from glprof_agent.workers import worker
 from glprof_protocol.errors import GlprofError
 
@@ -36,6 +37,8 @@ class Launch:
         self._arguments = command
         self._stdout_to_stderr = stdout_to_stderr
         self._pid: int | None = None
+        self._exits: dict[int | None, Exit] = {}
+        self._gl_pids: set[int] = set()  # All that have joined.
         self._needed_s = time.monotonic()
         self._ran_s = self._signalled_s = -math.inf
         self._said_waiting = False
@@ -76,6 +79,7 @@ class Launch:
         return asks_for_end
 
     def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
+        self._gl_pids.update(gl_pids)
         self._reap()
         self._diagnostics.look(lambda: _children(recursive=True), gl_pids)
         now_s = time.monotonic()
@@ -92,7 +96,13 @@ class Launch:
             self._said_waiting = True
             pids = ", ".join(str(process.pid) for process in left)
             _say(f"waiting for what the program left running (pid {pids}). Ctrl-C ends that.")
-        return bool(left) and (not drew_frames or now_s - self._needed_s < _GRACE_S)
+        if left and drew_frames and now_s - self._needed_s >= _GRACE_S:
+            self._diagnostics.leave_behind(left, _GRACE_S)
+            return False
+        return bool(left)
+
+    def exit_of(self, pid: int | None) -> Exit:
+        return self._exits.get(pid or self._pid, Exit())
 
     def warnings(self, any_joined: bool) -> list[str]:
         return list(self._diagnostics.missed) if any_joined else self._diagnostics.why_empty(self.command[0])
@@ -131,8 +141,11 @@ class Launch:
                 ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
             ) and ended.si_code != os.CLD_TRAPPED:
                 os.waitid(os.P_PID, ended.si_pid, os.WEXITED | os.WNOHANG)
+                has_exited = ended.si_code == os.CLD_EXITED
+                if ended.si_pid == self._pid or ended.si_pid in self._gl_pids:
+                    self._exits[ended.si_pid] = Exit(ended.si_status) if has_exited else Exit(signal=ended.si_status)
                 if ended.si_pid == self._pid:
-                    self.exit_status = ended.si_status + (0 if ended.si_code == os.CLD_EXITED else 128)
+                    self.exit_status = ended.si_status + (0 if has_exited else 128)
 
 
 def _children(*, recursive: bool = False) -> list[psutil.Process]:

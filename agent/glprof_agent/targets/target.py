@@ -1,7 +1,12 @@
 """What the agent needs of the program, however it came by it: launched, attached to, or its own process."""
 
 from collections.abc import Collection
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+
+class Exit(NamedTuple):
+    status: int | None = None
+    signal: int | None = None
 
 
 class Target(Protocol):
@@ -13,6 +18,9 @@ class Target(Protocol):
 
     def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
         """Asked every round, with the processes that have joined and still live."""
+
+    def exit_of(self, pid: int | None) -> Exit:
+        """Of one process, or with None of the command. Empty if it runs on, or if only its parent was told."""
 
     def warnings(self, any_joined: bool) -> list[str]:
         """Asked as a recording ends: what its reader must know, above all why it is empty."""

@@ -9,11 +9,13 @@ import msgspec
 
 from glprof_protocol import gather, messages, notes
 from glprof_protocol.errors import GlprofError
+from glprof_recording.storage import schema
 from glprof_recording.storage.writer import Writer
 
 
 @dataclass(frozen=True)
 class RecorderState:
+    name: str
     path: Path
     readable: bool = False  # The file has its header. One that never gets it is removed.
     stopping: bool = False
@@ -25,12 +27,12 @@ class RecorderState:
 
 
 class Recorder:
-    def __init__(self, name: str, path: Path, request: notes.Request) -> None:
+    def __init__(self, name: str, path: Path, request: notes.Request, *, take_over: bool = False) -> None:
         self.name = name
-        self._request = request
+        self._request, self._take_over = request, take_over
         self._warnings: list[notes.Note] = []
         self.agent: str | None = None
-        self.state = RecorderState(path)
+        self.state = RecorderState(name, path)
         self.stored_batches = 0
         self._writer = Writer(path)
         self._arrived: list[messages.Batch] = []
@@ -50,7 +52,7 @@ class Recorder:
         text = f"The target's glprof is too old to gather {', '.join(unknown)}. Upgrade it there."
         self._warnings = [notes.WarningNote(id=notes.CLIENT_WARNING_ID, text=text)] if unknown else []
         known = tuple(name for name in self._request.gather if name not in unknown)
-        return messages.Start(self.name, msgspec.structs.replace(self._request, gather=known))
+        return messages.Start(self.name, msgspec.structs.replace(self._request, gather=known), self._take_over)
 
     def accept(self, batch: messages.Batch) -> bool:
         """False where earlier batches went missing, and must be asked for again. Repeats are ignored."""
@@ -86,6 +88,7 @@ class Recorder:
         self._writer.close()
         if not self.state.readable:
             self.state.path.unlink(missing_ok=True)
+            error = error and schema.without_promise(error)
         self.state = replace(self.state, finished=True, error=None if self.state.end else error)
         return self.state
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from glprof_protocol import messages, notes, vocabulary
+from glprof_protocol import messages, notes, processes, vocabulary
 from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.experiments import Question
@@ -51,7 +51,7 @@ class Session:
         self.snapshot = Snapshot()
         self._link = Link(address, key)
         self._preview = Preview(preview_folder) if preview_folder else None
-        self._hello = messages.Hello(watch=self._preview is not None, understands=vocabulary.own())
+        self._hello = messages.Hello(self._preview is not None, vocabulary.own(), processes.own_name())
         self._recorder: Recorder | None = None
         self._experiment: messages.Experiment | None = None
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -61,9 +61,9 @@ class Session:
         self._thread = threading.Thread(target=self._run, name="glprof session", daemon=True)
         self._thread.start()
 
-    def start(self, path: Path, request: notes.Request) -> None:
+    def start(self, path: Path, request: notes.Request, *, take_over: bool = False) -> None:
         """Records into `path`, which must not exist, as soon as there is a connection."""
-        recorder = Recorder(secrets.token_hex(16), path, request)
+        recorder = Recorder(secrets.token_hex(16), path, request, take_over=take_over)
         self._order(lambda: self._begin(recorder))
 
     def stop(self) -> None:
@@ -159,7 +159,9 @@ class Session:
                 self._link.send(recorder.start_message(status.levels))
             elif status.recording != recorder.name and not recorder.is_whole:
                 self._finish_recording(
-                    "The agent gave this recording up while the link was down. It keeps what had arrived."
+                    "Another client took over. The recording keeps what had arrived."
+                    if status.recording
+                    else "The agent gave this recording up while the link was down. It keeps what had arrived."
                 )
             if recorder.state.stopping:
                 self._link.send(messages.Stop(recorder.name))

@@ -35,7 +35,7 @@ def overview(whole: Selection, *, live: bool) -> Overview:
         lost=lost_counts(whole),
         warnings=warnings(whole, live=live),
         choices={
-            "process": {note.process: label(note) for note in processes},
+            "process": {note.process: label(note, processes) for note in processes},
             "surface": {one: surfaces.get(one, f"surface {one}") for one in frame_counts(reader, process)},
             "thread": {note.id: label(note) for note in reader.notes(notes.Thread, process)},
             "context": {note.id: label(note) for note in reader.notes(notes.Context, process)},

@@ -9,15 +9,17 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from glprof_protocol import notes, tables, units
-from glprof_protocol.constants import NOT_MEASURED, SLICE_NS
+from glprof_protocol import notes, surfaces, tables, units
+from glprof_protocol.constants import NOT_MEASURED, SLICE_NS, FrameFlag
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.levels.frames import FRAMES
 from glprof_protocol.tables import Rows
+from glprof_recording.queries._waits import wait_flags
 from glprof_recording.storage.reader import INDEX, Reader
 from glprof_recording.storage.spans import ALL_TIME, Spans
 
 _MAX_SLICES = 1 << 22
+WAITS = (FrameFlag.STARTUP | FrameFlag.IDLE).value
 
 
 class FrameRange(NamedTuple):
@@ -46,8 +48,8 @@ class Selection:
 
     reader: Reader
     process: int
-    surface: int | None  # None where the program drew no frame; time slices then stand in.
-    all_frames: Rows  # The surface's frames. A frame's number is its index here.
+    surface: int | None  # The one with most of the frames. None where there is none; time slices then stand in.
+    all_frames: Rows  # The series of frames. A frame's number is its index here.
     thread: int | None = None
     context: int | None = None
     ranges: tuple[FrameRange, ...] = ()  # Empty for the whole recording, with the calls after its last frame.
@@ -74,7 +76,16 @@ class Selection:
     @cached_property
     def frames(self) -> Rows:
         parts = [self.all_frames[first : last + 1] for first, last in self._runs]
-        return parts[0] if len(parts) == 1 else tables.concatenate(parts, FRAMES.dtype)
+        frames = parts[0] if len(parts) == 1 else tables.concatenate(parts, FRAMES.dtype)
+        if self.ranges and (frames["flags"] & WAITS).all():  # Whoever selects only these wants their figures.
+            frames = frames.copy()
+            frames["flags"] &= ~WAITS
+        return frames
+
+    @cached_property
+    def surfaces(self) -> dict[int, int]:
+        """How many frames of the series each surface has."""
+        return {} if self.surface is None else surfaces.frame_counts(self.all_frames)
 
     @cached_property
     def spans(self) -> Spans:
@@ -131,6 +142,13 @@ class _Layout:
         self.breaks = np.flatnonzero(np.diff(self.starts_ns) > frames["duration_ns"][:-1])
 
 
+def with_waits(selection: Selection) -> Selection:
+    """The same, with start-up and idle time counted as ordinary frames."""
+    frames = tables.concatenate([selection.all_frames], FRAMES.dtype)
+    frames["flags"] &= ~WAITS
+    return replace(selection, all_frames=frames, _shared=[])
+
+
 def merged_ranges(ranges: Iterable[FrameRange]) -> tuple[FrameRange, ...]:
     """In order, and no two touching."""
     merged: list[FrameRange] = []
@@ -150,22 +168,25 @@ def select(
     thread: int | None = None,
     context: int | None = None,
 ) -> Selection:
-    """The whole recording, by ids. Unless told otherwise, it is divided by the surface with most frames."""
+    """The whole recording, by ids. Unless told otherwise, it is about the process with most frames."""
     processes = [process] if process is not None else [note.process for note in reader.notes(notes.Process)] or [0]
-    counts = {
-        (candidate, found): count
-        for candidate in processes
-        for found, count in frame_counts(reader, candidate).items()
-        if surface in (None, found)
-    }
-    if not counts:
+    process, frames = max(((one, _series(reader, one, surface)) for one in processes), key=lambda found: len(found[1]))
+    if not len(frames):
         process = max(processes, key=lambda candidate: int(reader.index("totals", candidate)["rows"].sum()))
         return Selection(reader, process, None, _time_slices(reader, process), thread, context)
-    process, surface = max(counts, key=counts.__getitem__)
-    frames = reader.frames(process)
-    if counts[process, surface] < len(frames):
-        frames = frames.compress(frames["surface"] == surface)
-    return Selection(reader, process, surface, tables.in_time_order(frames), thread, context)
+    first = reader.frames(process)[0]  # A surface that came later has no start-up.
+    is_first = frames["start_ns"][0] <= first["start_ns"] + first["duration_ns"]
+    if (flags := wait_flags(frames, reader.header, is_first=is_first)).any():
+        frames = tables.concatenate([frames], FRAMES.dtype)
+        frames["flags"] |= flags
+    counts = surfaces.frame_counts(frames)
+    return Selection(reader, process, max(counts, key=counts.__getitem__), frames, thread, context)
+
+
+def _series(reader: Reader, process: int, surface: int | None) -> Rows:
+    stored = reader.frames(process)
+    frames = surfaces.series(stored) if surface is None else stored.compress(stored["surface"] == surface)
+    return tables.in_time_order(frames)
 
 
 def select_by_name(
@@ -193,7 +214,7 @@ def select_by_name(
             owners = [note.process for note in found[noun]]
     if not owners:
         return select(reader)
-    owner = max(owners, key=lambda candidate: max(frame_counts(reader, candidate).values(), default=0))
+    owner = max(owners, key=lambda candidate: len(_series(reader, candidate, None)))
     ids = {}
     for noun, matches in found.items():
         own = [note for note in matches if note.process == owner]
@@ -205,16 +226,24 @@ def select_by_name(
 
 def frame_counts(reader: Reader, process: int) -> dict[int, int]:
     """How many frames each surface of a process has."""
-    surfaces = reader.frames(process)["surface"]
-    if len(surfaces) and surfaces.min() == surfaces.max():
-        return {int(surfaces[0]): len(surfaces)}
-    return dict(zip(*(column.tolist() for column in np.unique(surfaces, return_counts=True)), strict=True))
+    return surfaces.frame_counts(reader.frames(process))
 
 
-def label(note: notes.Note) -> str:
-    """How a process, thread, context or surface is shown: its name, and the number that chooses it."""
-    number, name = _number_and_name(note)
-    return f"{name} ({number})"
+def label(note: notes.Note, among: Sequence[notes.Note] = ()) -> str:
+    """How a process, thread, context or surface is shown: its name, and the number that chooses it.
+
+    A process that has run exec keeps its pid. Given all processes in `among`, its later lives are PID.2 and so on.
+    """
+    return f"{_number_and_name(note)[1]} ({_full_number(note, among)})"
+
+
+def _full_number(note: notes.Note, among: Sequence[notes.Note]) -> str:
+    number = _number_and_name(note)[0]
+    if not isinstance(note, notes.Process):
+        return str(number)
+    same_pid = [one.process for one in among if isinstance(one, notes.Process) and one.pid == number]
+    earlier = sum(process < note.process for process in same_pid)
+    return f"{number}.{earlier + 1}" if earlier else str(number)
 
 
 def _number_and_name(note: notes.Note) -> tuple[int, str]:
@@ -232,17 +261,24 @@ N = TypeVar("N", bound=notes.Note)
 
 
 def _matching(candidates: Sequence[N], wish: str, noun: str) -> list[N]:
-    spellings = [
-        (note, {str(part).casefold() for part in (*_number_and_name(note), label(note))}) for note in candidates
-    ]
-    if matches := [note for note, names in spellings if wish.strip().casefold() in names]:
+    def spellings(note: N) -> set[str]:
+        number = _full_number(note, candidates)
+        parts = (
+            *_number_and_name(note),
+            label(note),
+            label(note, candidates),
+            number if "." in number else f"{number}.1",
+        )
+        return {str(part).casefold() for part in parts}
+
+    if matches := [note for note in candidates if wish.strip().casefold() in spellings(note)]:
         return matches
     raise GlprofError(f"The recording has no {noun} {wish!r}. It has: {_listed(candidates) or 'none'}.")
 
 
 def _listed(candidates: Sequence[notes.Note]) -> str:
     more = f" and {units.plural(len(candidates) - 12, 'other')}" if len(candidates) > 12 else ""
-    return ", ".join(map(label, candidates[:12])) + more
+    return ", ".join(label(note, candidates).replace("\n", "\\n") for note in candidates[:12]) + more
 
 
 def _time_slices(reader: Reader, process: int) -> Rows:

@@ -1,5 +1,6 @@
 """Opens the SQLite database of a recording: checks that it is one, and saves what it can of one that is cut off."""
 
+import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -23,6 +24,11 @@ def open_database(path: Path) -> sqlite3.Connection:
             database.execute("SELECT count(*) FROM sqlite_master").fetchall()
         except sqlite3.DatabaseError:
             database.close()
+            if (journal := Path(f"{path}-journal")).exists() and not _may_change(path, journal, path.parent):
+                raise GlprofError(
+                    f"{path} was being written when its recorder died, and is read-only, so it cannot be repaired "
+                    f"here. Copy it, with {journal.name}, to a folder that you can write to, and make both writable."
+                ) from None
             if not _is_cut_off(path, head):
                 raise
             return _salvage(path)
@@ -32,6 +38,10 @@ def open_database(path: Path) -> sqlite3.Connection:
             database.close()
             raise DamagedData("Its index does not match what it holds.")
     return database
+
+
+def _may_change(*paths: Path) -> bool:
+    return all(os.access(path, os.W_OK) for path in paths)
 
 
 def _indexes_agree(database: sqlite3.Connection) -> bool:

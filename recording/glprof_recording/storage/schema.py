@@ -1,5 +1,6 @@
 """The layout of a recording file, and the plain names of what can go wrong with one."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,13 @@ COMMIT;
 """
 
 BUSY_TIMEOUT_S = 60
+
+
+def without_promise(error: str) -> str:
+    """For a file that was removed, since nothing had reached it."""
+    return re.sub(
+        r"(?<=\. )(?:(?!\. ).)* keeps what (was recorded until now|had arrived)\.$", "Nothing was recorded.", error
+    )
 
 
 @contextmanager

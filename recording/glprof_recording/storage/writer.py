@@ -40,11 +40,15 @@ class Writer:
             path.touch(exist_ok=False)
         except OSError as error:
             raise GlprofError(f"Cannot create {path}: {error.strerror}.") from None
-        with schema.explained(path):
-            # SQLite's default rollback journal leaves no side file between transactions, unlike its write-ahead log.
-            self._db = sqlite3.connect(path.absolute(), timeout=schema.BUSY_TIMEOUT_S, check_same_thread=False)
-            self._db.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
-            self._db.executescript(schema.TABLES)
+        try:
+            with schema.explained(path):
+                # The default rollback journal leaves no side file between transactions, unlike the write-ahead log.
+                self._db = sqlite3.connect(path.absolute(), timeout=schema.BUSY_TIMEOUT_S, check_same_thread=False)
+                self._db.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
+                self._db.executescript(schema.TABLES)
+        except GlprofError as error:
+            path.unlink()
+            raise GlprofError(schema.without_promise(str(error))) from None
 
     def add(self, new_notes: Iterable[notes.Note], chunks: Iterable[Chunk]) -> None:
         """One transaction."""

@@ -61,9 +61,20 @@ class Documents(QObject):
     @property
     def can_record(self) -> bool:
         status = self.snapshot.status
-        return self.snapshot.phase is Phase.CONNECTED and bool(
-            status and status.program != "ended" and not status.recording
-        )
+        return self.snapshot.phase is Phase.CONNECTED and bool(status and status.program != "ended")
+
+    @property
+    def another_records(self) -> bool:
+        status, own = self.snapshot.status, self.snapshot.recorder
+        return bool(status and status.recording) and (own and own.name) != (status and status.recording)
+
+    @property
+    def open_frame(self) -> notes.OpenFrame | None:
+        """The frame that the process on show has not ended, once it is long."""
+        status, whole = self.snapshot.status, self.workspace.whole
+        if not (status and whole and self.workspace.is_live and self.snapshot.phase is Phase.CONNECTED):
+            return None
+        return next((frame for frame in status.open_frames if frame.process == whole.process), None)
 
     def connect_to(self, address: Address, key: keys.Key | None = None) -> None:
         """Not while recording."""
@@ -86,11 +97,11 @@ class Documents(QObject):
             self.show_document()
         self._announce()
 
-    def record(self, request: notes.Request) -> None:
+    def record(self, request: notes.Request, *, take_over: bool = False) -> None:
         """The last recording is dropped, so ask first."""
         if session := self.workspace.session:
             draft = Draft.create()
-            session.start(draft.path, request)
+            session.start(draft.path, request, take_over=take_over)
             self._set_document(Document(draft.path, draft, is_recording=True, is_readable=False))
 
     def stop(self, then: Callable[[], object] | None = None) -> None:

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QFrame, QLabel, QMenu
 from glprof_protocol import units
 from glprof_protocol.constants import Lost
 from glprof_recording.client.session import Phase
+from glprof_recording.queries.ending import open_frame_sentence
 from glprof_recording.queries.overview import Overview, overview
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.widgets import Signal, sure
@@ -103,10 +104,12 @@ class TopBar(QFrame):
             sure(self.scope_menu.addAction(noun.capitalize())).setEnabled(False)
             group = QActionGroup(self.scope_menu)
             everyone = {None: f"All {noun}s"} if noun in ("thread", "context") else {}
+            if noun == "surface" and len(choices) > 1:
+                everyone = {None: "Whichever leads"}
             for chosen, text in [*everyone.items(), *list(choices.items())[:_MAX_CHOICES]]:
                 action = sure(group.addAction(widgets.menu_text(text[:100])))
                 action.setCheckable(True)
-                action.setChecked(getattr(whole, noun) == chosen)
+                action.setChecked(getattr(self._workspace.scope if everyone else whole, noun) == chosen)
                 action.triggered.connect(partial(self._choose, noun, chosen))
             self.scope_menu.addActions(group.actions())
             self.scope_menu.addSeparator()
@@ -130,10 +133,14 @@ def _state(source: Documents) -> tuple[str, QColor | None]:
         words, colour = phases.get(snapshot.phase, "connecting"), colours.warning
     elif source.is_recording:
         words, colour = "stopping" if snapshot.recorder and snapshot.recorder.stopping else "recording", colours.bad
-    elif status and status.recording and not (snapshot.recorder and snapshot.recorder.end and not source.shows_live):
-        words, colour = "another client is recording", colours.gpu
+    elif status and source.another_records:
+        silent = ", and does not answer" if status.recorder_is_silent else ""
+        words, colour = f"another client is recording{silent}", colours.gpu
     else:
         words, colour = "waits for Record" if status and status.program == "waiting" else "connected", colours.gpu
+    if frame := source.open_frame:
+        words += f" · {open_frame_sentence(frame)}"
+        colour = colour if source.is_recording else colours.warning
     return f"{source.address}  {words}", colour
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from glprof_agent.shm import library
 from glprof_agent.targets.attach import processes
+from glprof_agent.targets.target import Exit
 from glprof_protocol.errors import GlprofError
 
 _PATIENCE_S = 60
@@ -58,6 +59,9 @@ class Attachment:
     def is_running(self, gl_pids: Collection[int], drew_frames: bool) -> bool:
         self.drew_frames = drew_frames
         return self._has_probe() or any(pid != self.pid for pid in gl_pids)
+
+    def exit_of(self, pid: int | None) -> Exit:
+        return Exit()
 
     def warnings(self, any_joined: bool) -> list[str]:
         with suppress(OSError):

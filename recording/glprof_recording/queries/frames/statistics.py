@@ -9,7 +9,7 @@ from glprof_protocol.constants import Gap, Lost
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import frames_touching
 from glprof_recording.queries.frames.histogram import BINS, Histogram, histogram
-from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.selection import WAITS, Selection
 from glprof_recording.storage.spans import Spans
 
 
@@ -80,13 +80,18 @@ def frames_per_second(frame_ns: int | None) -> str:
 
 
 def is_ordinary(frames: Rows) -> Rows:
-    """False for a frame that an experiment changed, or that holds a gap."""
+    """False for a frame that an experiment changed, or that holds a gap, start-up or idle time."""
     return np.asarray(frames["flags"] == 0)
 
 
+def is_undisturbed(frames: Rows) -> Rows:
+    """Like `is_ordinary`, but true for start-up and idle frames too: their GL work is the program's."""
+    return np.asarray(frames["flags"] & ~WAITS == 0)
+
+
 def ordinary_spans(selection: Selection) -> Spans:
-    """The selection's time, less that of its flagged frames."""
-    spans, flagged = selection.spans, Spans.covering(selection.frames[~is_ordinary(selection.frames)])
+    """The selection's time, less that of its frames with a gap or an experiment."""
+    spans, flagged = selection.spans, Spans.covering(selection.frames[~is_undisturbed(selection.frames)])
     starts_ns = np.sort(np.r_[spans.starts_ns, flagged.ends_ns])
     ends_ns = np.sort(np.r_[spans.ends_ns, flagged.starts_ns])
     return Spans(starts_ns[starts_ns < ends_ns], ends_ns[starts_ns < ends_ns])

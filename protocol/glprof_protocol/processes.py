@@ -1,0 +1,30 @@
+"""Names a process so that another on the same host can tell for certain that it has died."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def own_name() -> str | None:
+    """None where the system has no such names."""
+    space = _pid_space()
+    return space and f"{space} {os.getpid()}"
+
+
+def has_died(name: str | None) -> bool:
+    """False if it lives, and also if it belongs to another host or container."""
+    space, _, pid = (name or "").rpartition(" ")
+    if space != _pid_space() or not pid.isdecimal() or not 0 < int(pid[:10]) < 2**31:
+        return False
+    with suppress(psutil.Error):
+        if psutil.Process(int(pid[:10])).status() == psutil.STATUS_ZOMBIE:
+            return True
+    return not psutil.pid_exists(int(pid[:10]))
+
+
+def _pid_space() -> str | None:
+    with suppress(OSError):
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"
+    return None
