@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
@@ -29,6 +30,7 @@ if "TEST_PROBE" in os.environ:  # Only for the program: the agent's Python has n
         f"import os; from glprof_agent.targets import preload; {_SWAP}; import glprof.__main__",
     ]
 PATIENCE_S = 90
+_FIRST_ENVIRONMENT = dict(os.environ)  # With the real home, whose cache lasts.
 EVERYTHING = "calls,gpu,draws,pixels,memory,stacks,sched,thumbnails"
 
 
@@ -148,3 +150,11 @@ def program_of(glprof_process):
     """The program that it started, which is not its only child."""
     [program] = [child for child in psutil.Process(glprof_process.pid).children() if "GLPROF_AGENT" in child.environ()]
     return program
+
+
+def unpacked(architecture, *packages):
+    """The folder with the usr/ of Debian packages that are not to be installed. None is this machine's architecture."""
+    architecture = architecture or subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    with locked(Path(tempfile.gettempdir()) / f"glprof-unpacking-{os.getuid()}"):
+        command = [ROOT / "scripts/unpack-packages", architecture, *packages]
+        return Path(subprocess.check_output(command, text=True, env=_FIRST_ENVIRONMENT).strip())

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from glprof.cli._text import printable
+from glprof_protocol import processes
 from glprof_protocol.errors import GlprofError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _ADVICE = {
 
 def main() -> None:
     # numpy's pool of threads would only compete with the profiled program.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    processes.set_own_default("OPENBLAS_NUM_THREADS", "1")
     # Ctrl-C in the midst of an import would show as that library's traceback.
     on_interrupt = signal.getsignal(signal.SIGINT)
     signal.signal(signal.SIGINT, signal.SIG_DFL if callable(on_interrupt) else on_interrupt)
@@ -63,7 +64,8 @@ def application(first_argument: list[str]) -> "typer.Typer":
     # Only the command asked for is loaded, which makes it start sooner.
     for name in [name for name in names if name in first_argument] or names:
         module = importlib.import_module(f"{__name__}.{name}")
-        commands.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(getattr(module, name))
+        settings, is_hidden = getattr(module, "CONTEXT_SETTINGS", None), hasattr(module, "IS_HIDDEN")
+        commands.command(name, context_settings=settings, hidden=is_hidden)(getattr(module, name))
     return commands
 
 

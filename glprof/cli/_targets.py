@@ -1,4 +1,4 @@
-"""TARGET: the three ways in which a command gets a session with an agent."""
+"""TARGET: the ways in which a command gets a session with an agent."""
 
 import secrets
 import signal
@@ -15,6 +15,7 @@ from glprof_protocol import keys
 from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
 from glprof_recording.client.session import Phase, Session
+from glprof_recording.client.tunnel import Tunnel
 
 if TYPE_CHECKING:
     from glprof_agent.agent import Agent
@@ -26,6 +27,9 @@ Command = Annotated[
 ]
 Pid = Annotated[int | None, typer.Option("--pid", metavar="PID", help="A running process to attach to.")]
 Connect = Annotated[str | None, typer.Option(metavar="HOST[:PORT]", help="An agent that is already running.")]
+On = Annotated[
+    str | None, typer.Option("--on", metavar="[USER@]HOST", help="Start or attach on that machine, through ssh.")
+]
 
 _CONNECT_S = 4.0
 _FIRST_FRAME_S = 2.0
@@ -36,6 +40,7 @@ class Reached:
     session: Session
     agent: "Agent | None" = None  # Where it runs in this process.
     launch: "Launch | None" = None  # Where this process starts the program.
+    tunnel: Tunnel | None = None  # Where the agent was started through ssh.
     interruptions: int = 0  # Signals that were meant for glprof, and not passed on to a program.
 
     def step(self) -> None:
@@ -46,6 +51,8 @@ class Reached:
             self.agent.step()
         else:
             time.sleep(0.02)
+        if self.tunnel and self.tunnel.state.problem:
+            self.session.give_up(self.tunnel.state.problem)
 
 
 @contextmanager
@@ -53,6 +60,7 @@ def reach(
     command: list[str] | None,
     pid: int | None,
     connect: str | None,
+    on: str | None = None,
     *,
     stdout_to_stderr: bool = False,
     wait: bool = True,
@@ -60,11 +68,15 @@ def reach(
     """A process is attached to at once. With `wait`, a command is started when the session starts a recording."""
     if [bool(command), pid is not None, connect is not None].count(True) != 1:
         raise GlprofError("Name one target: -- CMD…, --pid PID or --connect HOST[:PORT].")
+    if on is not None and connect is not None:
+        raise GlprofError("--on starts an agent, and --connect uses one that runs. Give only one of them.")
     with ExitStack() as stack:
         if connect is not None:
             address = Address.parse(connect)
             reached = Reached(stack.enter_context(closing(Session(address, keys.client_key(address.host)))))
             _await_agent(reached.session)
+        elif on is not None:
+            reached = _through_ssh(stack, Tunnel(on, stdout_to_stderr=stdout_to_stderr), command or [], pid, wait)
         else:
             reached = _start_agent(stack, command, pid, stdout_to_stderr, wait)
 
@@ -72,10 +84,28 @@ def reach(
             reached.interruptions += 1
 
         if not reached.launch:
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Windows has no SIGHUP.
+            for number in [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]:
                 if signal.getsignal(number) != signal.SIG_IGN:
                     signal.signal(number, interrupt)
         yield reached
+
+
+def _through_ssh(stack: ExitStack, tunnel: Tunnel, command: list[str], pid: int | None, wait: bool) -> Reached:
+    def close() -> None:
+        if not tunnel.close():
+            say(f"{tunnel.host} is out of reach, so the program may still run there.")
+
+    stack.callback(close)
+    tunnel.start(command, pid, wait=wait)
+    while not (tunnel.state.is_ready or tunnel.state.has_ended):
+        time.sleep(0.01)
+    session = stack.enter_context(closing(Session(tunnel.address, tunnel.key)))
+    while session.snapshot.status is None:
+        if tunnel.state.has_ended:
+            raise GlprofError(tunnel.state.problem or "The program ended before anything was recorded.")
+        time.sleep(0.01)
+    return Reached(session, tunnel=tunnel)
 
 
 def _start_agent(

@@ -1,4 +1,3 @@
-import os
 import re
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from glprof.cli._viewer import require_viewer
-from glprof_protocol import keys
+from glprof_protocol import keys, processes
 from glprof_protocol.address import Address
 from glprof_protocol.errors import GlprofError
 
@@ -41,7 +40,7 @@ def demo() -> None:
         window.source.connect_to(Address.parse(listening[1]), keys.own_key())
         window.notices.say(_ADVICE, "demo")
 
-    environment = dict(os.environ)  # Before the viewer tells Qt to do without GL.
+    environment = processes.given_environment()
     try:
         raise typer.Exit(run(prepare))
     finally:

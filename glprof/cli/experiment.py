@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from glprof.cli._listen import PASS_THROUGH
-from glprof.cli._targets import Command, Connect, Pid, Reached, reach
+from glprof.cli._targets import Command, Connect, On, Pid, Reached, reach
 from glprof_protocol import experiments, messages, units
 from glprof_protocol.errors import GlprofError
 from glprof_recording.report import experiment_text
@@ -22,6 +22,7 @@ def experiment(
     command: Command = None,
     pid: Pid = None,
     connect: Connect = None,
+    on: On = None,
     program: Annotated[
         str | None, typer.Option(metavar="ID", help="A shader program's GL name, or all. Otherwise the costliest.")
     ] = None,
@@ -41,7 +42,7 @@ def experiment(
         fragment_shader=None if fragment_shader is None else _read_shader(fragment_shader),
         seconds=seconds,
     )
-    with reach(command, pid, connect, stdout_to_stderr=as_json) as reached:
+    with reach(command, pid, connect, on, stdout_to_stderr=as_json) as reached:
         try:
             reached.session.experiment(question)
             outcome = _follow(reached)

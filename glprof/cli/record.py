@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from glprof.cli._listen import PASS_THROUGH, say
-from glprof.cli._targets import Command, Connect, Pid, Reached, reach
+from glprof.cli._targets import Command, Connect, On, Pid, Reached, reach
 from glprof_protocol import gather as gathering
 from glprof_protocol import notes, units
 from glprof_protocol.errors import GlprofError
@@ -36,6 +36,7 @@ def record(
     command: Command = None,
     pid: Pid = None,
     connect: Connect = None,
+    on: On = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     take_over: Annotated[
         bool, typer.Option("--take-over", help="End another client's recording, if there is one.")
@@ -89,7 +90,7 @@ def record(
     output = output.expanduser()
     first_path = _first_path(output, force)
     try:
-        with reach(command, pid, connect, wait=not delay) as reached:
+        with reach(command, pid, connect, on, wait=not delay) as reached:
             _sit_out(reached, delay)
             reached.session.start(first_path, request, take_over=take_over)
             due_s = time.monotonic() + (seconds or math.inf)
@@ -105,6 +106,8 @@ def record(
     _summarise(output, recorder)
     if reached.launch and recorder.end.reason != "limit":
         raise typer.Exit(reached.launch.exit_status or 0)
+    if reached.tunnel and recorder.end.reason == "program-ended":
+        raise typer.Exit(recorder.end.status or (128 + recorder.end.signal if recorder.end.signal else 0))
 
 
 def _first_path(output: Path, force: bool) -> Path:
@@ -153,6 +156,8 @@ def _follow(reached: Reached) -> RecorderState:
 
 def _see_program_out(reached: Reached, recorder: RecorderState, due_s: float) -> None:
     launch, agent = reached.launch, reached.agent
+    if reached.tunnel and reached.tunnel.state.problem and not recorder.frames:
+        raise GlprofError(reached.tunnel.state.problem)
     if not launch or not agent:
         return
     if recorder.end and recorder.end.reason == "limit":

@@ -1,21 +1,52 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from glprof.cli._listen import PASS_THROUGH
+from glprof.cli._targets import On, Pid
 from glprof.cli._viewer import require_viewer
 from glprof_protocol.address import Address
+from glprof_protocol.errors import GlprofError
 from glprof_recording.storage import schema
 from glprof_recording.storage.reader import Reader
 
+CONTEXT_SETTINGS = PASS_THROUGH
+
 
 def view(
-    target: Annotated[
-        str | None, typer.Argument(metavar="[HOST[:PORT] | FILE]", help="An agent to watch, or a recording to open.")
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[HOST[:PORT] | FILE | -- CMD…]",
+            help="An agent to watch, a recording to open, or a program to start.",
+        ),
     ] = None,
+    pid: Pid = None,
+    on: On = None,
 ) -> None:
-    """Open the viewer. With no argument, at its connect page."""
+    """Open the viewer. With no argument, at its connect page; with --on alone, at the programs that run there."""
+    words = words or []
+    # One word after `--` may still be a recording with an odd name, or a host.
+    is_command = on is not None or ("--" in sys.argv and bool(words) and (len(words) > 1 or _is_program(words[0])))
+    if (words and pid is not None) or (len(words) > 1 and not is_command):
+        raise GlprofError("Name one thing to view: FILE, HOST[:PORT], --pid PID or -- CMD….")
+    if is_command or pid is not None:
+        require_viewer()
+        from glprof_viewer.application import run
+
+        raise typer.Exit(run(lambda window: window.connect_page.start_card.open(on, words, pid)))
+    _open(words[0] if words else None)
+
+
+def _is_program(word: str) -> bool:
+    return not word.endswith(schema.SUFFIX) and shutil.which(word) is not None
+
+
+def _open(target: str | None) -> None:
     path = Path(target) if target is not None and _is_file(target) else None
     address = Address.parse(target) if target is not None and path is None else None
     if path:

@@ -60,6 +60,20 @@ class PrivateAddress:
         return f"ipc://@glprof-{self.name}"
 
 
+@dataclass(frozen=True)
+class TunnelAddress(PrivateAddress):
+    """The near end of a tunnel to the machine `name`."""
+
+    near_end: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def endpoint(self) -> str:
+        return self.near_end
+
+
 def _is_ipv6(text: str) -> bool:
     try:
         ipaddress.IPv6Address(text)

@@ -91,6 +91,7 @@ class Outcome(Message, frozen=True):
     is_done: bool = False
     error: str | None = None
     result: Result | None = None
+    is_left_on: bool = False  # The edit is in the running program, and stays until the experiment is stopped.
 
 
 class Live(Message, frozen=True):

@@ -1,10 +1,10 @@
-"""Names a process so that another on the same host can tell for certain that it has died."""
+"""glprof's own process: a name by which others on its host can tell that it has died, and its environment."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
+_own_variables: set[str] = set()
 
 
 def own_name() -> str | None:
@@ -15,6 +15,8 @@ def own_name() -> str | None:
 
 def has_died(name: str | None) -> bool:
     """False if it lives, and also if it belongs to another host or container."""
+    import psutil
+
     space, _, pid = (name or "").rpartition(" ")
     if space != _pid_space() or not pid.isdecimal() or not 0 < int(pid[:10]) < 2**31:
         return False
@@ -28,3 +30,14 @@ def _pid_space() -> str | None:
     with suppress(OSError):
         return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"
     return None
+
+
+def set_own_default(name: str, value: str) -> None:
+    """A variable for glprof's own libraries, which a program that it starts must not get."""
+    if name not in os.environ:
+        os.environ[name] = value
+        _own_variables.add(name)
+
+
+def given_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _own_variables}

@@ -13,6 +13,7 @@ from types import TracebackType
 from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
+from glprof_protocol import processes
 from glprof_viewer.window import Window
 
 # Python's usual 5 ms would let a busy query hold up each step of a repaint for that long.
@@ -25,7 +26,7 @@ def start_qt() -> QApplication:
     if platform.libc_ver()[0] == "glibc":
         # Each query thread would otherwise keep all the memory that it once needed.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-    os.environ.setdefault("QT_XCB_GL_INTEGRATION", "none")
+    processes.set_own_default("QT_XCB_GL_INTEGRATION", "none")
     qInstallMessageHandler(_fail_instead_of_aborting)
     application = QApplication(["glprof"])
     qInstallMessageHandler(None)

@@ -126,6 +126,7 @@ class Window(QMainWindow):
             return
         settings().setValue("geometry", self.saveGeometry())
         settings().setValue("tab", self.tabs.tabText(self.tabs.currentIndex()))
+        self.connect_page.start_card.stop_listing()
         self.source.close()
         for draft in self._abandoned:
             draft.release()
@@ -213,6 +214,8 @@ class Window(QMainWindow):
 def _link_trouble(source: Documents) -> str:
     if source.snapshot.status is None:
         return ""  # The connect page says it.
+    if source.tunnel and source.tunnel.state.problem:
+        return source.tunnel.state.problem
     if source.snapshot.phase is not Phase.LINK_LOST:
         return source.snapshot.problem or ""
     lost = f"The agent at {source.address} no longer answers: it was killed, or the link is down."

@@ -10,10 +10,14 @@ from glprof_agent.shm import library
 from glprof_protocol.errors import GlprofError
 
 
-def environment(address: str) -> dict[bytes, bytes]:
-    # Not `os.environ`, to which Python and its libraries add.
+def given_environment() -> dict[bytes, bytes]:
+    """Not `os.environ`, to which Python and its libraries add."""
     entries = (entry.partition(b"=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
-    variables = {name: value for name, _, value in entries if name}
+    return {name: value for name, _, value in entries if name}
+
+
+def environment(address: str) -> dict[bytes, bytes]:
+    variables = given_environment()
     variables.pop(b"GLPROF_KEY", None)
     variables[b"GLPROF_AGENT"] = address.encode()
     probe = os.fsencode(_without_separators(library.path()))

@@ -69,6 +69,10 @@ class Session:
     def stop(self) -> None:
         self._order(self._ask_to_stop)
 
+    def give_up(self, reason: str) -> None:
+        """The agent is known to have gone for good."""
+        self._order(lambda: self._give_up(reason))
+
     def experiment(self, question: Question | None) -> None:
         """Starts an experiment, in place of any under way. None only ends that one."""
         self._order(lambda: self._begin_experiment(question))
@@ -194,6 +198,10 @@ class Session:
         self._update(recorder=recorder.state)
         if self.snapshot.phase is Phase.CONNECTED and self.snapshot.status:
             self._see_status(self.snapshot.status)
+
+    def _give_up(self, reason: str) -> None:
+        self._finish_recording(reason)
+        self._end_experiment(reason)
 
     def _ask_to_stop(self) -> None:
         if self._recorder is None:

@@ -1,4 +1,4 @@
-"""The first page: connect to an agent, or open a recording."""
+"""The first page: start a program, connect to an agent, or open a recording."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,8 +16,10 @@ from glprof_viewer.kit.widgets import STRETCH, Signal, sure
 from glprof_viewer.shell import recent
 from glprof_viewer.shell.documents import Documents
 from glprof_viewer.shell.files import Files
+from glprof_viewer.shell.start_card import StartCard, show_state
 
-_CARD_PX = 400
+_CARD_PX = 380
+_NARROW_CARD_PX = 240
 _LISTED = 5
 
 
@@ -48,9 +50,15 @@ class ConnectPage(QWidget):
         commands = widgets.label("glprof run --listen 0.0.0.0 -- PROGRAM\nglprof key")
         commands.setFont(widgets.text_view().font())
         commands.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.start_card = StartCard(source)
+        starting = _card(
+            "Profile a program",
+            widgets.label("Start it, or attach to it. Another machine needs glprof.", faint=True, wrap=True),
+            self.start_card,
+        )
         connecting = _card(
-            "Watch a program",
-            widgets.label("On its machine, start it and print the key:", faint=True),
+            "Connect to an agent",
+            widgets.label("Start it yourself, and print the key:", faint=True),
             commands,
             form,
             widgets.row(self.connect_button, self._cancel, STRETCH),
@@ -63,11 +71,16 @@ class ConnectPage(QWidget):
             widgets.row(widgets.button("Open…", files.choose_and_open), STRETCH),
             self._recordings,
         )
+        opening.setFixedWidth(_NARROW_CARD_PX)
         title = widgets.label("glprof", bold=True, scale=2.2)
         subtitle = widgets.label("Where an OpenGL program's frames go, down to the single call.", faint=True)
-        cards = widgets.row(connecting, opening, spacing_px=16)
+        cards = widgets.row(starting, connecting, opening, spacing_px=16)
         body = widgets.column(STRETCH, widgets.row(title, STRETCH, self._back), subtitle, cards, STRETCH, spacing_px=12)
-        self.setLayout(widgets.row(STRETCH, body, STRETCH, margin_px=16))
+        page = widgets.holding(body)
+        page.setMaximumWidth(2 * _CARD_PX + _NARROW_CARD_PX + 32)
+        layout = widgets.row(STRETCH, page, STRETCH, margin_px=16)
+        layout.setStretch(1, 100)
+        self.setLayout(layout)
         source.changed.connect(self._show_state)
         self._show_state()
 
@@ -92,7 +105,7 @@ class ConnectPage(QWidget):
         _list(self._hosts, "Recent hosts", {host: host for host in recent.listed("hosts")}, self.connect_to)
         recordings = {path: Path(path).name for path in recent.listed("files") if Path(path).exists()}
         _list(self._recordings, "Recent recordings", recordings, lambda path: self._files.open(Path(path)))
-        self.host.setFocus()
+        self.start_card.command.setFocus()
 
     def _connect(self, address: Address, key: keys.Key | None) -> None:
         try:
@@ -102,7 +115,7 @@ class ConnectPage(QWidget):
 
     def _show_state(self) -> None:
         source, snapshot = self._source, self._source.snapshot
-        is_trying = source.address is not None and snapshot.status is None
+        is_trying = source.address is not None and source.tunnel is None and snapshot.status is None
         self._cancel.setVisible(is_trying)
         self._back.setVisible(source.document is not None or snapshot.status is not None)
         waiting = f"Waiting for an agent at {source.address}… It is picked up as soon as it starts."
@@ -113,15 +126,14 @@ class ConnectPage(QWidget):
         self._shown_phase = snapshot.phase
 
     def _say(self, sentence: str, *, is_problem: bool) -> None:
-        self.state.setText(sentence)
-        self.state.setProperty("problem", is_problem)
-        sure(self.state.style()).polish(self.state)
+        show_state(self.state, sentence, is_problem=is_problem)
 
 
 def _card(title: str, *parts: QWidget | QBoxLayout | QFormLayout) -> QWidget:
     heading = widgets.label(title, bold=True, scale=1.15)
     card = widgets.holding(widgets.column(heading, *parts, STRETCH, margin_px=18, spacing_px=10), "card")
-    card.setFixedWidth(_CARD_PX)
+    card.setMinimumWidth(_NARROW_CARD_PX)
+    card.setMaximumWidth(_CARD_PX)
     return card
 
 
@@ -133,7 +145,7 @@ def _list(layout: QBoxLayout, title: str, texts: dict[str, str], chosen: Callabl
     for value, text in list(texts.items())[:_LISTED]:
         link = widgets.flat_button("", lambda value=value: chosen(value), value)  # type: ignore[misc]
         link.setText(
-            widgets.menu_text(link.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _CARD_PX - 60))
+            widgets.menu_text(link.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _NARROW_CARD_PX - 60))
         )
         link.setProperty("link", True)
         layout.addWidget(link)

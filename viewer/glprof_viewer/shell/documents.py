@@ -9,9 +9,10 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, QTimer
 
 from glprof_protocol import keys, notes
-from glprof_protocol.address import Address
+from glprof_protocol.address import Address, TunnelAddress
 from glprof_recording.client.recorder import RecorderState
 from glprof_recording.client.session import Phase, Session, Snapshot
+from glprof_recording.client.tunnel import Tunnel, TunnelState
 from glprof_recording.storage.writer import save_copy
 from glprof_viewer.kit.widgets import Signal
 from glprof_viewer.kit.work import report_progress
@@ -35,9 +36,11 @@ class Documents(QObject):
     arrived = Signal()  # A connection was made or a file opened, so there is something to look at.
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__(workspace)
         self.workspace = workspace
-        self.address: Address | None = None
+        self.address: Address | TunnelAddress | None = None
+        self.tunnel: Tunnel | None = None  # Where the viewer has started the agent.
+        self._tunnel_state = TunnelState()
         self.snapshot = Snapshot()
         self.document: Document | None = None
         self.shows_live = False
@@ -79,20 +82,27 @@ class Documents(QObject):
     def connect_to(self, address: Address, key: keys.Key | None = None) -> None:
         """Not while recording."""
         self.leave()
-        self.address, self._typed_key, self._live_draft = address, key, Draft.create()
-        self.workspace.session = Session(address, key or keys.client_key(address.host), self._live_draft.folder)
-        self._timer.start(_POLL_MS)
-        self._announce()
+        self._typed_key = key
+        self._connect(address, key or keys.client_key(address.host))
+
+    def connect_through(self, tunnel: Tunnel) -> None:
+        """Not while recording. Leaving closes the tunnel."""
+        self.leave()
+        self.tunnel, self._tunnel_state = tunnel, TunnelState()
+        self._connect(tunnel.address, tunnel.key)
+
+    def close_in_background(self, close: Callable[[], object]) -> None:
+        """Closing may wait for a name server, or for a program to end."""
+        self._closing.append(threading.Thread(target=close))
+        self._closing[-1].start()
 
     def leave(self) -> None:
-        session, draft = self.workspace.session, self._live_draft
+        session, draft, tunnel = self.workspace.session, self._live_draft, self.tunnel
         self._timer.stop()
-        self.workspace.session = self.address = self._live_draft = None
+        self.workspace.session = self.address = self._live_draft = self.tunnel = None
         self.snapshot = Snapshot()
-        if session and draft:
-            # Closing may wait for a name server.
-            self._closing.append(threading.Thread(target=_close, args=(session, draft)))
-            self._closing[-1].start()
+        if session or tunnel:
+            self.close_in_background(lambda: _close(session, draft, tunnel))
         if self.shows_live:
             self.show_document()
         self._announce()
@@ -170,6 +180,12 @@ class Documents(QObject):
         if self.document and self.document.draft:
             self.document.draft.release()
 
+    def _connect(self, address: Address | TunnelAddress, key: keys.Key) -> None:
+        self.address, self._live_draft = address, Draft.create()
+        self.workspace.session = Session(address, key, self._live_draft.folder)
+        self._timer.start(_POLL_MS)
+        self._announce()
+
     def _set_document(self, document: Document | None) -> None:
         if self.document and self.document.draft:
             self.document.draft.discard()
@@ -182,6 +198,11 @@ class Documents(QObject):
 
     def _poll(self) -> None:
         session, before = self.workspace.session, self.snapshot
+        if session and self.tunnel and self.tunnel.state != self._tunnel_state:
+            self._tunnel_state = self.tunnel.state
+            if problem := self._tunnel_state.problem:
+                session.give_up(problem)
+            self._announce()
         if session is None or (now := session.snapshot) == before:
             return
         self.snapshot = now
@@ -197,7 +218,7 @@ class Documents(QObject):
         self._announce()
 
     def _remember_host(self) -> None:
-        if self.address and self.remembers_hosts:
+        if isinstance(self.address, Address) and self.remembers_hosts:
             recent.add("hosts", str(self.address))
             with suppress(OSError):  # It is asked for again next time.
                 if self._typed_key:
@@ -226,6 +247,9 @@ class Documents(QObject):
             self.workspace.end_live()
 
 
-def _close(session: Session, draft: Draft) -> None:
-    session.close()
-    draft.discard()
+def _close(session: Session | None, draft: Draft | None, tunnel: Tunnel | None) -> None:
+    if session and draft:
+        session.close()
+        draft.discard()
+    if tunnel:
+        tunnel.close()

@@ -1,0 +1,52 @@
+"""Runs `glprof serve` through the user's own ssh, and explains why that failed."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+
+from glprof_protocol import processes
+from glprof_protocol.errors import GlprofError
+
+# Every login shell reads this alike, and it holds nothing that the user typed. pipx and `pip --user` install into
+# ~/.local/bin, which ssh does not put on the PATH.
+_SERVE = """sh -c 'found=$(PATH="$PATH:$HOME/.local/bin" command -v glprof) || exit 127; exec "$found" serve'"""
+_OPTIONS = ("-T", "-x", "-oRemoteCommand=none", "-oServerAliveInterval=5", "-oServerAliveCountMax=3")
+# ssh needs the terminal to ask for a password, but Ctrl-C is for glprof, which still needs the link to stop well.
+_DEAF_TO_CTRL_C = [] if sys.platform == "win32" else ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+_NOT_FOUND_STATUS, _SSH_STATUS = 127, 255
+
+
+def start(host: str | None, *, is_retry: bool = False) -> "subprocess.Popen[bytes]":
+    """With no host, on this machine."""
+    if host is None:
+        if sys.platform != "linux":
+            raise GlprofError("Programs are profiled on Linux. Name such a machine with --on.")
+        command = [sys.executable, "-P", "-m", "glprof", "serve"]
+    elif host.startswith("-") or len(host.split()) != 1 or not host.isprintable():
+        raise GlprofError(f"{host!r} is not a host. Write HOST or USER@HOST, as for ssh.")
+    elif not shutil.which("ssh"):
+        raise GlprofError("Reaching another machine needs ssh. Install it, as with `sudo apt install openssh-client`.")
+    else:
+        command = [*_DEAF_TO_CTRL_C, "ssh", *_OPTIONS, *["-oConnectTimeout=10"] * is_retry, "--", host.strip(), _SERVE]
+    pipe, environment = subprocess.PIPE, processes.given_environment()
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=not host)
+
+
+def why_it_failed(host: str | None, status: int, said: str) -> str:
+    last_line = said.strip().rpartition("\n")[2].strip().removeprefix("glprof: ")
+    if host is None:
+        return last_line or "The agent ended before it listened."
+    there, wheel = f"ssh {shlex.quote(host)}", f"glprof-{version('glprof')}-*.whl"
+    install = f"scp dist/{wheel} {shlex.quote(host)}: && {there} 'pipx install --force ./{wheel}'"
+    if status == _NOT_FOUND_STATUS:
+        return (
+            f"{host} has no glprof on its PATH or in ~/.local/bin. Link it there, or install the wheel for its CPU "
+            f"from `make wheel`: {install}"
+        )
+    if "No such command" in said:
+        return f"The glprof on {host} is too old for --on. Replace it with the wheel from `make wheel`: {install}"
+    if status == _SSH_STATUS:
+        return f"ssh cannot reach {host}: {last_line.removeprefix('ssh: ').rstrip('.')}. Check that `{there}` works."
+    return f"glprof did not start on {host}: {last_line or f'it ended with status {status}.'}"

@@ -1,0 +1,175 @@
+"""Starts an agent on another host through ssh, or on this one, and carries the link to it."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import IO
+
+from glprof_protocol import tunnel
+from glprof_protocol.address import TunnelAddress
+from glprof_protocol.errors import DamagedData
+from glprof_protocol.keys import Key
+from glprof_recording.client import ssh
+
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 8.0
+_LEAVE_PATIENCE_S = 6.0
+_SHELL_LINES = 1000  # A login script may print before glprof does.
+
+
+@dataclass(frozen=True)
+class TunnelState:
+    programs: list[tunnel.Program] | None = None
+    is_ready: bool = False
+    has_ended: bool = False
+    status: int | None = None  # The program's.
+    problem: str | None = None  # Why it has ended.
+
+
+class Tunnel:
+    """Its methods return at once; `state` shows what came of them. Connect a Session to `address` with `key`."""
+
+    def __init__(self, host: str | None, *, stdout_to_stderr: bool = False) -> None:
+        """With no host, this machine."""
+        self.host, self.key, self.state = host, Key.generate(), TunnelState()
+        self.starts_program = False
+        self._name, self._stdout_to_stderr = secrets.token_hex(16), stdout_to_stderr
+        self._process = ssh.start(host)
+        self._folder = tempfile.mkdtemp(prefix="glprof-")
+        self._listener, endpoint = _listen(self._folder)
+        self.address = TunnelAddress(host or "this machine", endpoint)
+        self._connection: tuple[int, socket.socket] | None = None
+        self._sending, self._closing = threading.Lock(), threading.Event()
+        self._is_open = False
+        self._thread = _in_background(self._run)
+        _in_background(self._accept)
+
+    def list_programs(self) -> None:
+        self.state = replace(self.state, programs=None)
+        self._send(tunnel.ListPrograms())
+
+    def start(self, command: Sequence[str], pid: int | None, *, wait: bool = False) -> None:
+        """Once only. With `wait`, the command starts when a recording does."""
+        self.starts_program = pid is None
+        words = [word.encode(errors="surrogateescape") for word in command]
+        order = tunnel.Order(self._name, self.key.text, words, pid, wait, finds_desktop=self.host is not None)
+        _in_background(self._send, order)  # A long command fills the pipe while ssh still asks for a password.
+
+    def close(self) -> bool:
+        """Ends a program that it started. False if that may run on, since its host is out of reach."""
+        self._closing.set()
+        if self._is_open:
+            _in_background(self._send, tunnel.Leave())
+            self._thread.join(_LEAVE_PATIENCE_S)
+        self._process.terminate()
+        self._thread.join(1)
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        return not (self.starts_program and self.state.is_ready) or self.state.has_ended
+
+    def _run(self) -> None:
+        pause_s = _FIRST_RETRY_S
+        while True:
+            complaints: deque[bytes] = deque(maxlen=8)
+            listening = _in_background(complaints.extend, self._process.stderr)
+            was_greeted = self._follow(self._process)
+            self._is_open = False
+            self._replace_connection(None)
+            self._process.terminate() if was_greeted else None
+            status = self._process.wait()
+            listening.join(1)
+            if not (self.state.is_ready or self.state.has_ended):
+                said = b"".join(complaints).decode(errors="replace")
+                self.state = replace(self.state, has_ended=True, problem=ssh.why_it_failed(self.host, status, said))
+            pause_s = _FIRST_RETRY_S if was_greeted else min(2 * pause_s, _LAST_RETRY_S)
+            if self.state.has_ended or self._closing.wait(pause_s):
+                return
+            self._process = ssh.start(self.host, is_retry=True)
+            self._send(tunnel.Rejoin(self._name))
+
+    def _follow(self, process: "subprocess.Popen[bytes]") -> bool:
+        """Until that process or the agent ends. Says whether glprof answered."""
+        assert process.stdout
+        lines = (process.stdout.readline(1 << 16) for _ in range(_SHELL_LINES))
+        if not any(line.endswith(tunnel.GREETING) for line in lines):
+            return False
+        self._is_open = True
+        with suppress(DamagedData):
+            while not self.state.has_ended and (message := tunnel.read(process.stdout, tunnel.FromHost)):
+                self._handle(message)
+        return True
+
+    def _handle(self, message: tunnel.FromHost) -> None:
+        match message:
+            case tunnel.Programs():
+                self.state = replace(self.state, programs=message.programs)
+            case tunnel.Ready():
+                self.state = replace(self.state, is_ready=True)
+            case tunnel.Ended():
+                self.state = replace(self.state, has_ended=True, status=message.status, problem=message.error)
+            case tunnel.Output():
+                with suppress(OSError):
+                    _write_all(2 if message.is_error or self._stdout_to_stderr else 1, message.data)
+            case tunnel.Data() if (connection := self._connection) and connection[0] == message.connection:
+                with suppress(OSError):
+                    connection[1].sendall(message.data) if message.data else self._replace_connection(None)
+
+    def _accept(self) -> None:
+        count = 0
+        with suppress(OSError):
+            while peer := self._listener.accept()[0]:
+                if self._is_open and self.state.is_ready:
+                    count += 1
+                    self._replace_connection((count, peer))
+                    _in_background(self._carry, count, peer)
+                else:
+                    peer.close()  # ZeroMQ tries again.
+
+    def _carry(self, number: int, peer: socket.socket) -> None:
+        with peer, suppress(OSError):
+            while data := peer.recv(tunnel.PIECE_BYTES):
+                self._send(tunnel.Data(number, data))
+        if self._is_open:
+            self._send(tunnel.Data(number, b""))
+
+    def _replace_connection(self, new: tuple[int, socket.socket] | None) -> None:
+        old, self._connection = self._connection, new
+        if old:
+            with suppress(OSError):
+                old[1].shutdown(socket.SHUT_RDWR)
+
+    def _send(self, message: tunnel.ToHost) -> None:
+        """What a dead ssh does not take is lost with the link."""
+        stream: IO[bytes] | None = self._process.stdin
+        with self._sending, suppress(OSError):
+            if stream:
+                _write_all(stream.fileno(), tunnel.framed(message))
+
+
+def _listen(folder: str) -> tuple[socket.socket, str]:
+    if sys.platform == "win32":  # Its Python has no Unix sockets. The key still guards this one.
+        listener = socket.create_server(("127.0.0.1", 0))
+        return listener, f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+    name = f"@{os.path.basename(folder)}" if sys.platform == "linux" else f"{folder}/link"  # noqa: PTH119
+    return socket.create_server(name.replace("@", "\0", 1), family=socket.AF_UNIX), f"ipc://{name}"
+
+
+def _write_all(file: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(file, data) :]
+
+
+def _in_background(work: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, name="glprof tunnel", daemon=True)
+    thread.start()
+    return thread
