@@ -17,7 +17,10 @@ def test_every_gather_level(start, build, tmp_path):
     record(path, program.pid, "--gpu-flush", "always", gather=",".join(gather.LEVELS), frames=5)
     report = support.report(path)
     [drawn] = report["programs"]
-    assert (drawn["label"], drawn["draws"], drawn["samples"]) == ("waves", 5, 5 * 64 * 64) and drawn["gpu_ns"] > 0
+    count = 5 - any("began to count pixels" in warning for warning in report["warnings"])
+    assert (drawn["label"], drawn["draws"], drawn["samples"]) == ("waves", count, count * 64 * 64) and drawn[
+        "gpu_ns"
+    ] > 0
     assert report["frames"]["gpu_mean_ns"] > 0 and not any(report["lost"].values())
     assert (report["counters"]["texture_bytes"]["max"], report["counters"]["buffer_bytes"]["max"]) == (65536, 4096)
     with closing(Reader(path)) as reader:

@@ -33,3 +33,11 @@ def test_the_result_is_unchanged(record, bare, piglit, line):
     recorded = record(command, "--gather", support.EVERYTHING, env=env, status=alone.returncode)
     assert results(recorded.stdout) == results(alone.stdout)
     assert recorded.counts()
+
+
+def test_a_context_that_must_not_flush_on_release_does_not(record, bare, piglit):
+    command = [piglit / "bin/glx-context-flush-control", "-auto"]
+    env = {"PIGLIT_PLATFORM": "glx", "LD_LIBRARY_PATH": str(piglit / "lib")}
+    alone = bare(command, env)
+    assert results(alone.stdout), alone.stderr
+    assert results(record(command, env=env, status=alone.returncode).stdout) == results(alone.stdout)

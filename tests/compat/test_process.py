@@ -23,7 +23,16 @@ def test_a_forked_child_keeps_out_of_its_parents_recording(record, program):
     assert f"LD_PRELOAD={library.path()}\n" in recorded.stdout
 
 
-@pytest.mark.parametrize("way", ["execv", "posix_spawnp"])
+@pytest.mark.parametrize(
+    "way",
+    [
+        *("execl", "posix_spawnp", "system"),
+        *(
+            pytest.param(way, marks=pytest.mark.real)
+            for way in ("execv", "execlp", "execle", "fexecve", "execveat", "popen")
+        ),
+    ],
+)
 def test_the_probe_follows_a_program_that_drops_it(record, program, way):
     recorded = record([program("execs"), way, program("linked")])
     assert recorded.counts(process="linked")["glClear"] == 3

@@ -6,10 +6,13 @@ import time
 import numpy as np
 import pytest
 
-from glprof_agent.experiments import plan, shaders, verdict
-from glprof_protocol import experiments
+from glprof_agent.capture.collector import Probes
+from glprof_agent.experiments import plan, run, shaders, verdict
+from glprof_agent.experiments.measurements import Measurements
+from glprof_agent.shm.clock import Clock
+from glprof_protocol import experiments, messages
 from glprof_protocol.constants import FrameFlag
-from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.gpu import PASSES, Program
 from tests import support
 from tests.support import glprof
 
@@ -79,7 +82,7 @@ def test_an_edit_is_measured_and_a_broken_one_comes_back_with_its_line(running, 
     edited.write_text(source.replace("i < rounds", "i < ronuds"))
     message = glprof("experiment", *options, status=2).stderr
     assert "ronuds" in message
-    assert "0:5" in message
+    assert "0:12" in message
     edited.write_text(source.replace("i < rounds", "i < 5 * rounds"))
     assert experiment(*options)["programs"][0]["edit_ns"] > 0
     assert_restored(program, hashes)
@@ -134,11 +137,28 @@ def test_intervals_are_those_of_the_sign_test():
     assert verdict.effect(np.r_[np.arange(1.0, 21), np.nan]) == verdict.Effect(10, 4, 17)
 
 
-def test_the_stand_in_keeps_the_language_and_the_outputs():
+def test_the_constant_colour_shader_keeps_the_language_and_the_outputs():
     source = "// out vec4 no;\n#version 330 core\nlayout(location = 1) out highp uvec2 ids[2];\nvoid f(out vec3 x) {}"
     written = shaders.constant_colour(source)
     assert written.startswith("#version 330 core\n")
-    assert "layout(location = 1) out uvec2 ids[2];" in written
+    assert "layout(location = 1) out highp uvec2 ids[2];" in written
     assert "ids[1] =" in written
     assert shaders.output_names(source) == ["ids"]
     assert "gl_FragColor =" in shaders.constant_colour("void main() { gl_FragColor = vec4(1); }")
+
+
+def test_passes_without_a_frame_give_no_times():
+    measurements = Measurements(1)
+    measurements.rows["passes"].append(PASSES.make(1))
+    assert len(measurements.gpu_ns(measurements.frames())) == 0
+
+
+def test_an_error_in_glprof_ends_only_the_experiment(monkeypatch):
+    probes = Probes.open(Clock())
+    running = run.Experiment(messages.Experiment("name", experiments.Question()), probes)
+    monkeypatch.setattr(running, "_watch_survey", lambda: [][0])
+    running.step(program_ended=False)
+    assert running.outcome.is_done
+    assert "IndexError" in running.outcome.error
+    del running
+    probes.memory.close()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glprof_agent.shm import layout
-from glprof_protocol import tables
+from glprof_protocol import surfaces, tables
 from glprof_protocol.constants import FrameFlag
 from glprof_protocol.gather import TABLES
 from glprof_protocol.tables import Rows
@@ -37,13 +37,12 @@ class Measurements:
         return tables.concatenate(self.rows[name], TABLES[name].dtype)
 
     def frames(self) -> Rows:
-        """Those of the surface with most."""
-        frames = self.table("frames")
-        surfaces, counts = np.unique(frames["surface"], return_counts=True)
-        return frames.compress(frames["surface"] == surfaces[counts.argmax()]) if len(frames) else frames
+        return surfaces.series(self.table("frames"))
 
     def gpu_ns(self, frames: Rows) -> NDArray[np.float64]:
         """The busy time of each frame's passes. NaN where it is not known."""
+        if not len(frames):
+            return np.empty(0)
         passes = self.table("passes")
         numbers = np.searchsorted(frames["start_ns"], passes["start_ns"], "right") - 1
         inside = (numbers >= 0) & (passes["start_ns"] < (frames["start_ns"] + frames["duration_ns"])[numbers])

@@ -79,7 +79,7 @@ def _subject(program: Program, question: experiments.Question) -> Subject:
         return Subject(program, [Variant.SKIPPED, Variant.CLONE, Variant.EDITED], [original, question.fragment_shader])
     if obstacle:
         return Subject(program, list(Variant)[:3], remarks=[f"Fragment shading cannot be told from fill: {obstacle}."])
-    return Subject(program, list(Variant)[:5], [shaders.constant_colour(original)[: layout.MAX_SOURCE_BYTES // 8]])
+    return Subject(program, list(Variant)[:5], [shaders.constant_colour(original)[: layout.MAX_SOURCE_BYTES // 4 - 1]])
 
 
 def _with_remarks(subject: Subject, draws: Rows) -> Subject:

@@ -2,6 +2,8 @@
 
 import itertools
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from msgspec.structs import replace
@@ -51,23 +53,33 @@ class Experiment:
         self._schedule = np.empty(0, np.intp)
         self._has_warm_up = self._has_looked = False
 
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """Whatever goes wrong ends the experiment, and not the agent."""
+        try:
+            yield
+        except GlprofError as error:
+            self.fail(str(error))
+        except Exception as error:
+            self.fail(f"The experiment ended with an error in glprof, and the program is as it was: {error!r}")
+
     def add_frames(self, reader: ProcessReader, frames: Rows, probe_flags: Rows) -> None:
-        if self._reader is None:
-            self._reader = reader
-            self._begin_stage("draws", [layout.Variant()], 1)
-        if reader is self._reader:
-            self._frame_s = time.monotonic()
-            self._measurements.add_frames(frames, probe_flags)
+        with self._guarded():
+            if self._reader is None:
+                self._reader = reader
+                self._begin_stage("draws", [layout.Variant()], 1)
+            if reader is self._reader:
+                self._frame_s = time.monotonic()
+                self._measurements.add_frames(frames, probe_flags)
 
     def add_events(self, reader: ProcessReader, events: Rows) -> None:
-        if reader is self._reader:
+        if reader is not self._reader:
+            return
+        with self._guarded():
             for table, columns in decode.event_columns(events, self._clock, 0):
                 if table == ("passes" if self._subjects else "draws"):
-                    rows = decode.rows_of(TABLES[table], columns)
-                    self._measurements.rows[table] = [
-                        *self._measurements.rows[table][None if self._subjects else -8 :],
-                        rows,
-                    ]
+                    kept = self._measurements.rows[table][None if self._subjects else -8 :]
+                    self._measurements.rows[table] = [*kept, decode.rows_of(TABLES[table], columns)]
 
     def add_probe_note(self, note: notes.Note) -> None:
         assert isinstance(note, Clone)
@@ -79,21 +91,21 @@ class Experiment:
             self.fail(f"{what}, so nothing was changed. The driver says:\n{log}")
         elif (subject := self._subjects[note.id % len(self._subjects)]).clone_sources:
             subject.clone_sources = []
-            subject.remarks.append(f"Fragment shading cannot be told from fill, as no stand-in could be built: {log}")
+            subject.remarks.append(
+                f"Fragment shading cannot be told from fill, as no constant-colour shader could be built: {log}"
+            )
 
     def step(self, *, program_ended: bool) -> None:
         has_ended = program_ended or (self._reader is not None and self._reader.has_ended)
-        try:
+        with self._guarded():
+            if not has_ended and time.monotonic() - self._frame_s > _PATIENCE_S:
+                raise GlprofError(f"The program ended no frame in {_PATIENCE_S:.0f} s. An experiment needs frames.")
             if self._subjects:
                 self._watch_rounds(has_ended)
             elif has_ended:
                 raise GlprofError("The program ended before the experiment could start.")
-            elif time.monotonic() - self._frame_s > _PATIENCE_S:
-                raise GlprofError(f"The program ended no frame in {_PATIENCE_S:.0f} s. An experiment needs frames.")
             else:
                 self._watch_survey()
-        except GlprofError as error:
-            self.fail(str(error))
 
     def fail(self, reason: str) -> None:
         self._shared.serial = 0

@@ -1,18 +1,20 @@
-"""Writes the constant-colour stand-in for a fragment shader, and finds what a shader writes to."""
+"""Writes the constant-colour version of a fragment shader, and finds what a shader writes to."""
 
 import re
 
 from glprof_protocol.levels.gpu import Program
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_VERSION = re.compile(r"^[ \t]*#[ \t]*version[^\n]*", re.MULTILINE)
-_EXTENSION = re.compile(r"^[ \t]*#[ \t]*extension[ \t]+(\w+)", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^([ \t]*#[^\n]*)", re.MULTILINE)
 _CONSTANT = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(\d+)[ \t\r]*$", re.MULTILINE)
+_NAME = r"(\w+)\s*(?:\[\s*(\w+)\s*\])?"
 _OUTPUT = re.compile(
-    r"(?P<layout>layout\s*\([^(){};]{0,200}\)\s*)?\bout\s+(?:\w+\s+)?(?P<type>[iu]?vec[234]|float|u?int)\s+(?P<name>\w+)\s*"
-    r"(?:\[\s*(?P<length>\w+)\s*\])?\s*;"
+    r"(?:layout\s*\([^(){};]{0,200}\)\s*)?(?:\b(?:low|medium|high)p\s+)?\bout\s+(?:\w+\s+)?"
+    rf"(?P<type>[iu]?vec[234]|float|u?int)\s+(?P<names>{_NAME}(?:\s*,\s*{_NAME})*)\s*;"
 )
-_FRAG_DATA = re.compile(r"\bgl_FragData\s*\[\s*(\d)\s*\]")
+_KEPT = re.compile(rf"\bprecision\s+\w+\s+\w+\s*;|{_OUTPUT.pattern}")
+_BUILT_IN = re.compile(r"\bgl_FragColor\b|\bgl_FragData\s*\[\s*\d\s*\]")
+_COLOUR = "vec4(1.0, 0.0, 1.0, 1.0)"
 
 
 def fragment_source(program: Program) -> str:
@@ -32,28 +34,44 @@ def why_not_replaceable(program: Program) -> str | None:
 
 
 def output_names(source: str) -> list[str]:
-    return list(dict.fromkeys(output["name"] for output in _OUTPUT.finditer(_COMMENT.sub(" ", source))))
+    outputs = _OUTPUT.finditer(_COMMENT.sub(" ", source))
+    return list(dict.fromkeys(name for output in outputs for name, _ in re.findall(_NAME, output["names"])))
 
 
 def constant_colour(source: str) -> str:
-    """A shader of the same language and outputs that does no work."""
-    code = _COMMENT.sub(" ", source)
-    lines = _VERSION.findall(code)[:1]
-    lines += [f"#extension {name} : enable" for name in dict.fromkeys(_EXTENSION.findall(code))]
+    """A shader of the same language and outputs that does no work.
+
+    Which outputs there are may depend on the preprocessor, so all directives are kept. Each output defines a macro that
+    writes to it, and `main` uses those that came to be defined.
+    """
+    code = _COMMENT.sub(" ", re.sub(r"\\\r?\n", "", source))
     constants = dict(_CONSTANT.findall(code))
-    lines += [f"#define {name} {value}" for name, value in constants.items()]
-    lines += ["#ifdef GL_ES", "precision mediump float;", "#endif"]
-    version = int(found[0]) if (found := re.search(r"\d+", "".join(_VERSION.findall(code)[:1]))) else 100
-    outputs = {output["name"]: output for output in _OUTPUT.finditer(code)} if version >= 130 else {}
-    writes = []
-    for name, output in outputs.items():
-        length = output["length"]
-        lines.append(f"{output['layout'] or ''}out {output['type']} {name}{f'[{length}]' if length else ''};")
-        count = int(constants.get(length) or (length if length and length.isdigit() else 1))
-        targets = [f"{name}[{index}]" for index in range(min(count, 8))] if length else [name]
-        writes += [f"{target} = {output['type']}(vec4(1.0, 0.0, 1.0, 1.0));" for target in targets]
-    if not outputs and (data := sorted(set(_FRAG_DATA.findall(code)))):
-        writes = [f"gl_FragData[{index}] = vec4(1.0, 0.0, 1.0, 1.0);" for index in data]
-    elif not outputs and "gl_FragColor" in code:
-        writes = ["gl_FragColor = vec4(1.0, 0.0, 1.0, 1.0);"]
+    lines: list[str] = []
+    macros: dict[str, str] = {}
+    has_version = False
+
+    def add_output(name: str, declaration: str, writes: str) -> None:
+        macro = macros.setdefault(name, f"GLPROF_WRITE_{len(macros)}")
+        lines.extend([f"#ifndef {macro}", f"#define {macro} {writes}", declaration, "#endif"])
+
+    for number, part in enumerate(_DIRECTIVE.split(code)):
+        if is_directive := number % 2:
+            is_version = bool(re.match(r"\s*#\s*version", part))
+            lines += [] if is_version and has_version else [part.strip()]
+            has_version |= is_version
+        for kept in [] if is_directive else _KEPT.finditer(part):
+            if not kept["names"]:
+                lines.append(kept[0])
+                continue
+            declared = re.findall(_NAME, kept["names"])
+            targets = [each for name, length in declared for each in _elements(name, length, constants)]
+            add_output(kept["names"], kept[0], " ".join(f"{each} = {kept['type']}({_COLOUR});" for each in targets))
+        for name in dict.fromkeys(_BUILT_IN.findall(part)):
+            add_output(name, "", f"{name} = {_COLOUR};")
+    writes = [line for macro in macros.values() for line in (f"#ifdef {macro}", macro, "#endif")]
     return "\n".join([*lines, "void main() {", *writes, "}", ""])
+
+
+def _elements(name: str, length: str, constants: dict[str, str]) -> list[str]:
+    count = int(constants.get(length) or (length if length.isdigit() else 1))
+    return [f"{name}[{index}]" for index in range(min(count, 8))] if length else [name]

@@ -47,21 +47,29 @@ def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> P
     }
     pixel_ns = between(None, Variant.SCISSORED)
     parts_ns["fragment"] = pixel_ns - parts_ns["fill"]
-    program = subject.program
+    program, total = subject.program, effect(between(None, Variant.SKIPPED))
     return ProgramCost(
         program=program.name if program else None,
         label=(program.label or ("fixed function" if program.kind == "fixed-function" else "")) if program else "all",
-        total=effect(between(None, Variant.SKIPPED)),
-        vertex=effect(parts_ns["vertex"]),
-        pixel=effect(pixel_ns),
-        fragment=effect(parts_ns["fragment"]),
-        fill=effect(parts_ns["fill"]),
-        rasterising=effect(between(None, Variant.DISCARDED)),
+        total=total,
+        vertex=_part(parts_ns["vertex"], total),
+        pixel=_part(pixel_ns, total),
+        fragment=_part(parts_ns["fragment"], total),
+        fill=_part(parts_ns["fill"], total),
+        rasterising=_part(between(None, Variant.DISCARDED), total),
         edit=effect(between(Variant.EDITED, Variant.CLONE)),
         bound=_bound(parts_ns, pixel_ns, base_ns),
         remarks=subject.remarks,
         fragment_source=shaders.fragment_source(program) if program else "",
     )
+
+
+def _part(differences_ns: Times, whole: Effect | None) -> Effect | None:
+    """Noise can put a part above a whole that is surely there. Its interval then still reaches as high."""
+    part = effect(differences_ns)
+    if not part or not whole or not whole.is_gain or part.ns <= whole.ns:
+        return part
+    return Effect(whole.ns, None if part.low_ns is None else min(part.low_ns, whole.ns), part.high_ns)
 
 
 def _bound(

@@ -63,7 +63,10 @@ COUNTERS = Table(
 )
 # `zone` is the id of a Zone note, and 0 outside any. Zones of one thread nest. A marker has no duration.
 # `injected_ns` is as in the frames, and includes that of inner zones.
-ZONES = Table(name="zones", columns=f"{INTERVAL} {SCOPE} unbalanced:u4 injected_ns", rank=Rank.SUMMARY, is_clipped=True)
+# A debug group rests while another context is current, and then goes on in a row that `is_resumed`.
+ZONES = Table(
+    name="zones", columns=f"{INTERVAL} {SCOPE} unbalanced:u4 injected_ns is_resumed", rank=Rank.SUMMARY, is_clipped=True
+)
 # A draw that took half a millisecond or more. `program` is the id of a Program note.
 SLOW_DRAWS = Table(name="slow_draws", columns=f"{INTERVAL} function:u4 thread:u4 program is_first", rank=Rank.SUMMARY)
 

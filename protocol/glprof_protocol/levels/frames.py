@@ -3,6 +3,7 @@
 from glprof_protocol import notes
 from glprof_protocol.constants import Lost
 from glprof_protocol.levels import Level
+from glprof_protocol.levels.tracks import TRACKS, Track
 from glprof_protocol.tables import INTERVAL, Rank, Rows, Table
 
 FRAMES = Table(
@@ -29,7 +30,7 @@ ALWAYS = Level(
     name="frames",
     order=0,
     description="Frame times",
-    tables=(FRAMES, LOSSES, GAPS),
+    tables=(FRAMES, LOSSES, GAPS, TRACKS),
     note_types=(
         notes.Header,
         notes.End,
@@ -39,6 +40,8 @@ ALWAYS = Level(
         notes.Context,
         notes.Surface,
         notes.Label,
+        notes.Gone,
+        Track,
     ),
 )
 LEVELS = [ALWAYS]

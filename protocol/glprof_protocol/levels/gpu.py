@@ -18,6 +18,7 @@ class Timer(Note, frozen=True, kw_only=True):
     method: Literal["timestamps", "flushed timestamps", "none"]
     reason: str  # A sentence on why.
     resolution_ns: Count | None = None
+    uses_elapsed: Count = 0  # 1 where GL_TIME_ELAPSED queries stand in for timestamps.
 
 
 class Shader(Struct, frozen=True, kw_only=True):

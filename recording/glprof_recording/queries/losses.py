@@ -24,6 +24,7 @@ _GAP_SENTENCES = {
 _FLAG_SENTENCES = {
     FrameFlag.GAP: "Frame statistics, passes and programs leave out {} with a gap.",
     FrameFlag.EXPERIMENT: "Frame statistics, passes and programs leave out {} that an experiment changed.",
+    FrameFlag.RECOMPILED: "Frame statistics, passes and programs leave out {} in which glprof began to count pixels.",
 }
 
 

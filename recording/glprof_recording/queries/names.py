@@ -6,19 +6,31 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+import numpy as np
+from msgspec.structs import replace
+
 from glprof_protocol import notes
 from glprof_protocol.constants import MAX_ZONE_DEPTH
 from glprof_protocol.levels.calls import Zone
 from glprof_protocol.levels.gpu import Program
 from glprof_protocol.levels.stacks import Stack, StackFrame, without_binding
+from glprof_protocol.tables import Rows
+from glprof_recording.queries.folding import folded_zones
+from glprof_recording.queries.samples.debug_files import with_late_names
 from glprof_recording.queries.selection import Selection
 
 
 class Names:
     """A note may have been lost, so every number has a name of some kind."""
 
-    def __init__(self, selection: Selection) -> None:
-        self._reader, self._process = selection.reader, selection.process
+    def __init__(self, selection: Selection, *, folds: bool = False) -> None:
+        """With `folds`, zones whose names hold a running number are one, and ids must go through `fold`."""
+        self._reader, self._process, self._folds = selection.reader, selection.process, folds
+
+    def fold(self, zones: Rows) -> Rows:
+        distinct, places = np.unique(zones, return_inverse=True)
+        ids = self._folded[0]
+        return np.array([ids.get(zone, zone) for zone in distinct.tolist()], zones.dtype)[places]
 
     def zone_line(self, zone: int) -> list[int]:
         """The ids from the outermost zone down to this one."""
@@ -55,11 +67,17 @@ class Names:
         return f"{note.kind} {note.name}{turn}" + (f" ({note.label})" if note.label else "")
 
     def stack(self, stack: int) -> Stack | None:
-        return self._reader.note(Stack, self._process, stack) if stack >= 0 else None
+        note = self._reader.note(Stack, self._process, stack) if stack >= 0 else None
+        return note and replace(note, native=with_late_names(self._reader, note.native))
 
     @cached_property
     def zones(self) -> dict[int, Zone]:
-        return {note.id: note for note in self._reader.notes(Zone, self._process)}
+        return self._folded[1]
+
+    @cached_property
+    def _folded(self) -> tuple[dict[int, int], dict[int, Zone]]:
+        zones = {note.id: note for note in self._reader.notes(Zone, self._process)}
+        return folded_zones(zones) if self._folds else ({}, zones)
 
     @cached_property
     def programs(self) -> dict[int, Program]:

@@ -15,6 +15,7 @@ from glprof_recording.queries.calls.counters import frame_counters
 from glprof_recording.queries.calls.functions import function_kinds
 from glprof_recording.queries.frames.statistics import is_incomplete
 from glprof_recording.queries.gpu.times import gpu_frames, gpu_table
+from glprof_recording.queries.names import Names
 from glprof_recording.queries.samples.hotspots import function_times
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.slow_frames.detect import NEIGHBOURS, find_slow_frames
@@ -45,6 +46,12 @@ class Subject:
     @property
     def is_on_gpu(self) -> bool:
         return self.kind in ("program", "framebuffer")
+
+    def owns(self, rows: Rows, names: Names) -> Rows:
+        """For each row, whether it is about this. `names` must fold."""
+        if self.kind == "zone":
+            return np.asarray(names.fold(rows["zone"]) == names.fold(np.array([self.id]))[0])
+        return np.asarray(rows[self.kind] == self.id)
 
 
 class FrameBadge(IntFlag):
@@ -139,10 +146,10 @@ def subject_times(selection: Selection, subject: Subject) -> Rows:
     if subject.kind == "sampled":
         return np.where(is_incomplete(selection), NOT_MEASURED, function_times(selection, subject.id))
     table, column = _TIME_OF_SUBJECT[subject.kind]
-    finder = FrameFinder(selection.frames)
+    finder, names = FrameFinder(selection.frames), Names(selection, folds=True)
     times_ns, unknown = finder.zeros(), finder.zeros()
     for rows in selection.scan(table):
-        rows = rows.compress(rows[subject.kind] == subject.id)
+        rows = rows.compress(subject.owns(rows, names))
         positions = finder.positions(rows["start_ns"])
         np.add.at(times_ns, positions, rows[column])
         unknown[positions[rows[column] < 0]] = 1
@@ -175,7 +182,7 @@ def picture_near(whole: Selection, frame: int) -> tuple[int, bytes] | None:
     start_ns, duration_ns = whole.all_frames[["start_ns", "duration_ns"]][frame].item()
     around = Spans.between(start_ns - _PICTURE_WITHIN_NS, start_ns + duration_ns + _PICTURE_WITHIN_NS)
     rows = replace(whole, thread=None, context=None).rows("thumbnails", around)
-    rows = rows[(rows["surface"] == whole.surface) & (whole.frame_at(rows["start_ns"]) >= 0)]
+    rows = rows[np.isin(rows["surface"], list(whole.surfaces)) & (whole.frame_at(rows["start_ns"]) >= 0)]
     if not len(rows):
         return None
     frames = whole.frame_at(rows["start_ns"])

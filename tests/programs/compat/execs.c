@@ -1,4 +1,5 @@
 /* execs WAY PROGRAM: draws one frame, drops LD_PRELOAD, and starts the program in that way. */
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -12,9 +13,17 @@ int main(int count, char **arguments)
     swap();
     unsetenv("LD_PRELOAD");
     pid_t child;
-    if (strcmp(arguments[1], "execv") == 0)
-        execv(arguments[2], arguments + 2);
-    else
-        CHECK(posix_spawnp(&child, arguments[2], NULL, NULL, arguments + 2, environ) == 0);
-    CHECK(wait(NULL) > 0);
+    char *path = arguments[2], command[4096];
+    snprintf(command, sizeof command, "'%s'", path);
+#define WAY(name, ...) if (strcmp(arguments[1], #name) == 0) name(__VA_ARGS__)
+    WAY(execv, path, arguments + 2);
+    WAY(execl, path, path, NULL);
+    WAY(execlp, path, path, NULL);
+    WAY(execle, path, path, NULL, environ);
+    WAY(fexecve, open(path, O_RDONLY), arguments + 2, environ);
+    WAY(execveat, AT_FDCWD, path, arguments + 2, environ, 0);
+    WAY(posix_spawnp, &child, path, NULL, NULL, arguments + 2, environ);
+    WAY(system, command);
+    WAY(popen, command, "w");
+    wait(NULL);
 }

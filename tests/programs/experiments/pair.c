@@ -11,7 +11,8 @@ static const char *vertex_heavy = "void main() { vec4 p = vec4(gl_VertexID);\n"
 static const char *plain_fragment = "out vec4 colour; void main() { colour = vec4(0, 1, 0, 1); }";
 static const char *plain_vertex = "in vec2 spare, corner; out vec2 place; uniform mat2 turn;\n"
     "void main() { place = corner + spare; gl_Position = vec4(turn * corner, 0, 1); }";
-static const char *fragment_heavy = "in vec2 place; out vec4 colour; uniform float weights[3]; uniform int rounds;\n"
+static const char *fragment_heavy = "in vec2 place;\n#ifdef SEVERAL\nout vec4 first, second;\nout int colour;\n#else\nout vec4 colour;\n#endif\n"
+    "uniform float weights[3]; uniform int rounds;\n"
     "uniform sampler2D image; layout(std140) uniform Tint { vec4 tint; };\n"
     "void main() { vec4 c = place.xyxy * weights[2];\n"
     "for (int i = 0; i < rounds; i++) c = sin(c + c.yzwx);\n"

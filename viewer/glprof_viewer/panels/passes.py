@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.frames.statistics import is_undisturbed
 from glprof_recording.queries.gpu.passes import PassTotal, pass_totals
 from glprof_recording.queries.gpu.times import gpu_timer, lost_timings_sentence
 from glprof_recording.queries.selection import Selection
@@ -54,7 +54,7 @@ class PassesTab(Tab[_Answer]):
         passes, timer = pass_totals(selection), gpu_timer(selection)
         if not passes:
             raise Nothing("Nothing was drawn in these frames." if timer.method else timer.explanation)
-        frames = 0 if selection.is_sliced else int(is_ordinary(selection.frames).sum())
+        frames = 0 if selection.is_sliced else int(is_undisturbed(selection.frames).sum())
         return _Answer(passes, frames, f"{timer.explanation} {lost_timings_sentence(passes)}")
 
     def present(self, answer: _Answer) -> None:

@@ -10,7 +10,7 @@
 #include "shm/note.h"
 
 /* Names are handed out from the bottom, so a search for objects ends after this many that are free. */
-enum { FREE_NAMES_TO_END = 1 << 14, ALL_LEVELS = 32 };
+enum { FREE_NAMES_TO_END = 1 << 14, ALL_LEVELS = 32, MAX_MIPMAP_QUESTIONS = 64 };
 
 struct texture {
     int64_t width, height, depth, size_bytes;
@@ -25,6 +25,8 @@ static _Atomic int64_t held_by_textures, held_by_buffers;
 static _Atomic uint32_t stock_generation;
 
 static CONTEXT_STATE uint32_t context_stock_generation;
+/* Each new texture earns one question about which is bound. A program that makes mipmaps in every frame is so spared. */
+static CONTEXT_STATE uint32_t mipmap_questions;
 
 ON(counters_closing, struct thread *thread, struct event *counters)
 {
@@ -93,6 +95,8 @@ static void set_texture(const struct call *call, uint32_t name, struct texture w
             *texture = (wanted.levels = texture->width == wanted.width ? texture->levels : 1, wanted);
         texture->size_bytes = estimate_bytes(texture);
         held_by_textures += texture->size_bytes - before_bytes;
+        uint32_t *questions = IN_CONTEXT(call->thread->context, mipmap_questions);
+        *questions += wanted.width && texture->size_bytes != before_bytes && *questions < MAX_MIPMAP_QUESTIONS;
         if (texture->size_bytes != before_bytes)
             report(call, key, texture);
     }
@@ -108,14 +112,14 @@ static struct texture shape(struct image image, uint32_t format, int levels, int
 
 void memory_see_texture_level(struct call *call, struct image image, uint32_t format, int32_t level)
 {
-    uint32_t name = level <= 1 && image_has_texels(image) ? bindings_texture_or(call->thread, image.target, image.name) : 0;
+    uint32_t name = level <= 1 && image_has_texels(image) ? bindings_texture_or(call->thread, image.target, image.name, true) : 0;
     if (name)
         set_texture(call, name, level ? (struct texture){0} : shape(image, format, 0, 1));
 }
 
 void memory_see_texture_storage(struct call *call, struct image image, uint32_t format, int32_t levels, int32_t samples)
 {
-    uint32_t name = levels > 0 && image_has_texels(image) ? bindings_texture_or(call->thread, image.target, image.name) : 0;
+    uint32_t name = levels > 0 && image_has_texels(image) ? bindings_texture_or(call->thread, image.target, image.name, true) : 0;
     if (!name)
         return;
     if (!image.target && call->thread->context->can.has_direct_access && INTERNAL_GL(glIsTexture)(name))
@@ -125,7 +129,10 @@ void memory_see_texture_storage(struct call *call, struct image image, uint32_t 
 
 void memory_see_mipmaps(struct call *call, uint32_t target, uint32_t name)
 {
-    if ((name = bindings_texture_or(call->thread, target, name)))
+    uint32_t *questions = call->thread->context ? IN_CONTEXT(call->thread->context, mipmap_questions) : &(uint32_t){0};
+    bool may_ask = call->thread->gather & GATHER_MEMORY || *questions;
+    *questions -= *questions > 0;
+    if ((name = bindings_texture_or(call->thread, target, name, may_ask)))
         set_texture(call, name, (struct texture){0});
 }
 
@@ -141,7 +148,7 @@ static void set_buffer(const struct context *context, uint32_t name, int64_t siz
 
 void memory_see_buffer_storage(struct call *call, uint32_t target, uint32_t name, int64_t size_bytes)
 {
-    if (call->thread->gather & GATHER_MEMORY && (name = bindings_buffer_or(call->thread, target, name)))
+    if (call->thread->gather & GATHER_MEMORY && (name = bindings_buffer_or(call->thread, target, name, true)))
         set_buffer(call->thread->context, name, size_bytes);
 }
 

@@ -2,10 +2,18 @@
 
 #include "collectors/counters.h"
 #include "gl/bindings.h"
+#include "gl/internal_calls.h"
+#include "shm/note.h"
 
-static void count_upload(struct call *call, struct image image, int64_t size_bytes)
+enum { NAMES = 1 << 14 };
+
+/* Buffers that can stay mapped, and so be filled unseen. By GL name, whichever share group has it. */
+static atomic_bool is_persistent[NAMES];
+static atomic_bool any_is_persistent;
+
+static void count_upload(struct call *call, struct image image, int64_t size_bytes, bool is_counted)
 {
-    counters_add(call, COUNTERS_UPLOADED_BYTES, size_bytes);
+    counters_add(call, COUNTERS_UPLOADED_BYTES, is_counted ? size_bytes : 0);
     struct event detail = event_about(call, EVENT_DETAILS);
     const int64_t values[] = {NOT_MEASURED, NOT_MEASURED, image.name ? (int64_t)image.name : NOT_MEASURED, image.width,
                               image.height, image.depth, size_bytes};
@@ -21,18 +29,48 @@ void uploads_see_texture(struct call *call, struct image image, uint32_t format,
     if (!(thread->gather & GATHER_HOOKED) || !image_has_texels(image) || (double)image.width * (double)image.height * (double)image.depth > 1e13)
         return;
     struct context *context = callable_context(thread);
-    /* A null pointer is the start of the unpack buffer, where one is bound. */
-    if (!has_data && context && capabilities_reach(&context->can, 21, 30))
-        has_data = bindings_buffer(thread, GL_PIXEL_UNPACK_BUFFER);
+    uint32_t source = context && capabilities_reach(&context->can, 21, 30) ? bindings_buffer(thread, GL_PIXEL_UNPACK_BUFFER) : 0;
     if (size_bytes < 0)
         size_bytes = image.width * image.height * image.depth * format_pixel_bytes(format, type);
-    image.name = thread->gather & GATHER_CALLS ? bindings_texture_or(call->thread, image.target, image.name) : 0;
-    count_upload(call, image, has_data ? size_bytes : 0);
+    image.name = thread->gather & GATHER_CALLS ? bindings_texture_or(call->thread, image.target, image.name, false) : 0;
+    /* A null pointer is the start of the unpack buffer, whose bytes were counted on their way into it. */
+    count_upload(call, image, has_data || source ? size_bytes : 0, !source || LOAD(is_persistent[source % NAMES]));
 }
 
 void uploads_see_buffer(struct call *call, uint32_t target, uint32_t name, int64_t size_bytes)
 {
-    name = call->thread->gather & GATHER_CALLS ? bindings_buffer_or(call->thread, target, name) : 0;
+    name = call->thread->gather & GATHER_CALLS ? bindings_buffer_or(call->thread, target, name, false) : 0;
     if (size_bytes >= 0 && size_bytes < 1e13)
-        count_upload(call, (struct image){0, name, NOT_MEASURED, NOT_MEASURED, NOT_MEASURED}, size_bytes);
+        count_upload(call, (struct image){0, name, NOT_MEASURED, NOT_MEASURED, NOT_MEASURED}, size_bytes, true);
+}
+
+/* Mapping has made a threaded driver catch up already, so the question costs little. */
+void uploads_see_whole_map(struct call *call, uint32_t target, uint32_t name)
+{
+    int32_t size_bytes = 0;
+    if (!(call->thread->gather & GATHER_HOOKED))
+        return;
+    if (target)
+        INTERNAL_GL(glGetBufferParameteriv)(target, GL_BUFFER_SIZE, &size_bytes);
+    else if (call->function == ID_glMapNamedBufferEXT)
+        INTERNAL_GL(glGetNamedBufferParameterivEXT)(name, GL_BUFFER_SIZE, &size_bytes);
+    else
+        INTERNAL_GL(glGetNamedBufferParameteriv)(name, GL_BUFFER_SIZE, &size_bytes);
+    uploads_see_buffer(call, target, name, size_bytes);
+}
+
+void uploads_see_storage(struct call *call, uint32_t target, uint32_t name, uint32_t flags)
+{
+    bool persists = flags & GL_MAP_PERSISTENT_BIT && flags & GL_MAP_WRITE_BIT;
+    if (persists)
+        any_is_persistent = true;
+    if (LOAD(any_is_persistent) && (name = bindings_buffer_or(call->thread, target, name, persists)))
+        is_persistent[name % NAMES] = persists;
+}
+
+ON(counters_closing, struct thread *thread, struct event *counters)
+{
+    if (LOAD(any_is_persistent))
+        NOTE_WARNING_ONCE("The program has buffers that stay mapped. Uploaded bytes leave out what it writes to them, "
+                          "unless it flushes the range or sends it to a texture.");
 }

@@ -1,54 +1,24 @@
 #include "collectors/zones.h"
 
-#include <string.h>
-
-#include "base/hashmap.h"
 #include "core/event.h"
 #include "core/frame.h"
+#include "gl/context.h"
 #include "shm/note.h"
 
-enum { MAX_NAME_BYTES = 1024, MAX_ZONES = 1 << 16 };
+/* What an open zone needs to go on later. */
+struct open_zone {
+    enum zone_kind kind;
+    uint32_t id;
+    int64_t name_hash, boundary;
+};
 
-static THREAD_STATE struct entry path_cache[256];
 static THREAD_STATE uint32_t zones_too_deep;
 
-/* Under the session's lock: the id of each path, by a hash of its parent, kind and name. */
-static struct hashmap paths;
-static uint32_t paths_binding;
-
-static uint64_t hash_text(const char *text, size_t length, uint64_t hash)
-{
-    for (size_t at = 0; at < length; at++)
-        hash = (hash ^ (uint8_t)text[at]) * 0x100000001b3;
-    return hash;
-}
-
-static uint32_t intern(struct thread *thread, enum zone_kind kind, const char *name, size_t length, uint64_t name_hash)
-{
-    uint64_t key = (name_hash ^ thread->zone * 0x9e3779b97f4a7c15) | 1ull << 63;
-    struct entry *cached = &(*IN_THREAD(thread, path_cache))[key % COUNT_OF(path_cache)];
-    if (cached->key == key)
-        return (uint32_t)(uintptr_t)cached->value;
-
-    pthread_mutex_lock(&session_lock);
-    if (paths_binding != session.binding)
-        hashmap_clear(&paths);
-    paths_binding = session.binding;
-    uintptr_t id = (uintptr_t)hashmap_get(&paths, key);
-    if (!id && paths.count < MAX_ZONES && hashmap_put(&paths, key, (void *)(uintptr_t)(paths.count + 1))) {
-        struct note note = note_begin("zone", id = paths.count);
-        note_integer(&note, "parent", thread->zone);
-        note_text(&note, "name", name, (ptrdiff_t)length);
-        note_text(&note, "kind", kind == ZONE_OWN ? "zone" : kind == ZONE_GROUP ? "group" : "marker", -1);
-        note_end(&note);
-    }
-    pthread_mutex_unlock(&session_lock);
-    if (id)
-        *cached = (struct entry){key, (void *)id};
-    else
-        NOTE_WARNING_ONCE("The program named more than %d zones. The time of the rest counts for their parents.", MAX_ZONES);
-    return (uint32_t)id;
-}
+/* Debug groups belong to a context, and rest there while it is not current. */
+static CONTEXT_STATE struct resting_groups {
+    uint32_t count, binding;
+    struct open_zone zones[MAX_ZONE_DEPTH];
+} resting_groups;
 
 static uint32_t depth_of(const struct thread *thread)
 {
@@ -81,20 +51,8 @@ static void close_from(struct thread *thread, uint32_t depth, uint64_t now, bool
     }
 }
 
-void zone_begin(struct thread *thread, enum zone_kind kind, const char *name, int32_t length, uint64_t now)
+static void push(struct thread *thread, struct open_zone zone, uint64_t now, bool is_resumed)
 {
-    if (!thread->ring)
-        return;
-    name = name ? name : "";
-    size_t size_bytes = strnlen(name, length < 0 || length > MAX_NAME_BYTES ? MAX_NAME_BYTES : (size_t)length);
-    uint64_t name_hash = hash_text(name, size_bytes, 0xcbf29ce484222325 + kind);
-    int64_t boundary = LOAD(frame_boundaries.count);
-    /* A zone that an earlier frame began, and that now begins again, was never ended. */
-    const struct event *open = open_events(thread, EVENT_ZONES);
-    for (uint32_t at = 0; at < depth_of(thread) && open[at].values[ZONES_BOUNDARY] != boundary; at++)
-        if (open[at].values[ZONES_NAME_HASH] == (int64_t)name_hash)
-            close_from(thread, at, now, true);
-
     uint32_t depth = depth_of(thread);
     if (depth == MAX_ZONE_DEPTH) {
         (*IN_THREAD(thread, zones_too_deep))++;
@@ -103,17 +61,69 @@ void zone_begin(struct thread *thread, enum zone_kind kind, const char *name, in
     }
     (*IN_THREAD(thread, zones_too_deep)) = 0;
     open_events(thread, EVENT_ZONES)[depth] = (struct event){
-        .kind = session_is_paused() ? 0 : EVENT_ZONES,
+        .kind = session_is_paused() || !zone.id ? 0 : EVENT_ZONES,
         .thread = thread->id,
         .context = thread->context_id,
-        .zone = intern(thread, kind, name, size_bytes, name_hash),
+        .zone = zone.id,
         .start = now,
-        .values = {[ZONES_KIND] = kind, [ZONES_NAME_HASH] = (int64_t)name_hash, [ZONES_BOUNDARY] = boundary,
-                   [ZONES_OWN_TICKS_BEFORE] = (int64_t)thread->own_ticks},
+        .values = {[ZONES_IS_RESUMED] = is_resumed, [ZONES_KIND] = zone.kind, [ZONES_NAME_HASH] = zone.name_hash,
+                   [ZONES_BOUNDARY] = zone.boundary, [ZONES_OWN_TICKS_BEFORE] = (int64_t)thread->own_ticks},
     };
-    if (!open_events(thread, EVENT_ZONES)[depth].zone)
-        open_events(thread, EVENT_ZONES)[depth].kind = 0;
     set_zone(thread, depth + 1);
+}
+
+void zone_begin(struct thread *thread, enum zone_kind kind, const char *text, int32_t length, uint64_t now)
+{
+    if (!thread->ring)
+        return;
+    struct zone_name name = zone_name_of(kind, text, length);
+    int64_t boundary = LOAD(frame_boundaries.count);
+    /* A zone that an earlier frame began, and that now begins again, was never ended. */
+    const struct event *open = open_events(thread, EVENT_ZONES);
+    for (uint32_t at = 0; at < depth_of(thread) && open[at].values[ZONES_BOUNDARY] != boundary; at++)
+        if (open[at].values[ZONES_NAME_HASH] == (int64_t)name.hash)
+            close_from(thread, at, now, true);
+    uint32_t id = depth_of(thread) < MAX_ZONE_DEPTH ? zone_id(thread, name) : 0;
+    push(thread, (struct open_zone){kind, id, (int64_t)name.hash, boundary}, now, false);
+}
+
+static void resume(struct thread *thread, struct open_zone zone, uint64_t now)
+{
+    zone.id = zone_id_like(thread, zone.kind, zone.id);
+    push(thread, zone, now, true);
+}
+
+/* The program's own zones inside a group belong to the thread, and go on without it. */
+ON(context_leaving, struct thread *thread)
+{
+    struct resting_groups *resting = IN_CONTEXT(thread->context, resting_groups);
+    uint32_t lowest = 0, top = depth_of(thread), count = 0;
+    while (lowest < top && open_events(thread, EVENT_ZONES)[lowest].values[ZONES_KIND] != ZONE_GROUP)
+        lowest++;
+    uint64_t now = clock_ticks();
+    for (uint32_t at = lowest; at < top; at++) {
+        const struct event *open = &open_events(thread, EVENT_ZONES)[at];
+        resting->zones[count++] = (struct open_zone){open->values[ZONES_KIND], open->zone, open->values[ZONES_NAME_HASH],
+                                                     open->values[ZONES_BOUNDARY]};
+    }
+    while (top > lowest)
+        close_from(thread, --top, now, false);
+    resting->count = 0;
+    resting->binding = thread->binding;
+    for (uint32_t at = 0; at < count; at++) {
+        if (resting->zones[at].kind == ZONE_GROUP)
+            resting->zones[resting->count++] = resting->zones[at];
+        else
+            resume(thread, resting->zones[at], now);
+    }
+}
+
+ON(context_entered, struct thread *thread)
+{
+    const struct resting_groups *resting = IN_CONTEXT(thread->context, resting_groups);
+    uint64_t now = clock_ticks();
+    for (uint32_t at = 0; thread->ring && resting->binding == thread->binding && at < resting->count; at++)
+        resume(thread, resting->zones[at], now);
 }
 
 void zone_end(struct thread *thread, enum zone_kind kind, uint64_t now)

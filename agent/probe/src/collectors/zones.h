@@ -2,9 +2,7 @@
  * since a recording may start inside one. */
 #pragma once
 
-#include "core/thread.h"
-
-enum zone_kind { ZONE_OWN, ZONE_GROUP, ZONE_MARKER };
+#include "collectors/zone_names.h"
 
 /* A negative length means up to the terminator. */
 void zone_begin(struct thread *thread, enum zone_kind kind, const char *name, int32_t length, uint64_t now);

@@ -10,6 +10,8 @@
 #include "gl/internal_calls.h"
 #include "gl/programs.h"
 
+enum { MOST_VARIANTS = 1 + 5 * MAX_CLONES, LARGEST_SIDE = 32767 };
+
 /* What a draw under way has had changed. */
 static CONTEXT_STATE struct override {
     bool is_applied, discards, scissors, had_scissor;
@@ -61,7 +63,7 @@ ON(frame_measured, struct thread *thread, struct frame_record *frame)
 
     pthread_mutex_lock(&session_lock);
     if (serial) {
-        frame->flags = FRAME_FLAG_EXPERIMENT | (frames % block_frames ? 0 : FRAME_WARM_UP);
+        frame->flags |= FRAME_FLAG_EXPERIMENT | (frames % block_frames ? 0 : FRAME_WARM_UP);
         frame->flags |= (uint64_t)(serial & 0xff) << 8 | frames / block_frames << 16;
     }
     frames++;
@@ -102,6 +104,17 @@ static void set_scissor(const struct context *context, bool is_on, const int32_t
     }
 }
 
+/* Whether any variant changes the draws of that program. The first round has them all. */
+static bool is_subject(const struct experiment *experiment, uint32_t program_id)
+{
+    for (const struct variant *variant = experiment->schedule; variant < experiment->schedule + MOST_VARIANTS; variant++)
+        if (variant->overrides && (!variant->program_id || variant->program_id == program_id))
+            return true;
+    return false;
+}
+
+/* Every variant, even the one that changes nothing, asks the same questions and sets a scissor. Under a threaded driver
+ * that can cost more than the draw, and so must cancel out. */
 ON(draw_issuing, struct call *call, enum draw_kind kind)
 {
     if (!(call->thread->gather & GATHER_EXPERIMENT) || kind < DRAW_GEOMETRY)
@@ -111,31 +124,30 @@ ON(draw_issuing, struct call *call, enum draw_kind kind)
     struct context *context = call->thread->context;
     struct arena *arena = ACQUIRE(session.arena);
     struct override *override = IN_CONTEXT(context, override_state);
-    bool is_list = call_is_list(call);
-    if (!arena || !variant.overrides || (variant.program_id && variant.program_id != program_id) || override->is_applied)
+    if (!arena || !program_id || override->is_applied || !is_subject(&arena->experiment, program_id))
         return;
+    uint32_t overrides = !variant.program_id || variant.program_id == program_id ? variant.overrides : 0;
     /* A list might change the very state that is to be put back. */
-    if (is_watched(context) || (is_list && (LOAD(lists_are_unbalanced) || LOAD(queries_may_clash)))) {
+    if (is_watched(context) || (call_is_list(call) && (LOAD(lists_are_unbalanced) || LOAD(queries_may_clash)))) {
         arena->experiment.spared_draws++;
         return;
     }
-    if (variant.overrides & OVERRIDE_SKIP && kind != DRAW_COMPOUND) {
+    bool can_discard = capabilities_reach(&context->can, 30, 30);
+    bool was_discarding = can_discard && INTERNAL_GL(glIsEnabled)(GL_RASTERIZER_DISCARD);
+    *override = (struct override){.is_applied = true, .had_scissor = INTERNAL_GL(glIsEnabled)(GL_SCISSOR_TEST)};
+    INTERNAL_GL(glGetIntegerv)(GL_SCISSOR_BOX, override->scissor_box);
+    /* A list that sets its own scissor is left to, unless this variant is about that. */
+    if ((override->scissors = overrides & OVERRIDE_SCISSOR || (!override->had_scissor && !call_is_list(call)))) {
+        int32_t side = overrides & OVERRIDE_SCISSOR ? 1 : LARGEST_SIDE;
+        set_scissor(context, true, (const int32_t[]){0, 0, side, side});
+    }
+    if (overrides & OVERRIDE_SKIP && kind != DRAW_COMPOUND)
         call->real = draw_nothing;
-        return;
-    }
-    *override = (struct override){.is_applied = true};
-    if (variant.overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD) && capabilities_reach(&context->can, 30, 30)) {
-        if ((override->discards = !INTERNAL_GL(glIsEnabled)(GL_RASTERIZER_DISCARD)))
-            INTERNAL_GL(glEnable)(GL_RASTERIZER_DISCARD);
-    } else if (variant.overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD)) {
+    else if (overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD) && !can_discard)
         arena->experiment.cannot_discard = true;
-    }
-    if ((override->scissors = variant.overrides & OVERRIDE_SCISSOR)) {
-        override->had_scissor = INTERNAL_GL(glIsEnabled)(GL_SCISSOR_TEST);
-        INTERNAL_GL(glGetIntegerv)(GL_SCISSOR_BOX, override->scissor_box);
-        set_scissor(context, true, (const int32_t[]){0, 0, 1, 1});
-    }
-    uint32_t program = variant.overrides & OVERRIDE_SHADER ? bindings_program(call->thread) : 0;
+    else if ((override->discards = overrides & (OVERRIDE_SKIP | OVERRIDE_DISCARD) && !was_discarding))
+        INTERNAL_GL(glEnable)(GL_RASTERIZER_DISCARD);
+    uint32_t program = overrides & OVERRIDE_SHADER ? bindings_program(call->thread) : 0;
     if (program && clone_use(context, &arena->experiment, variant.clone % MAX_CLONES, program))
         override->replaced_program = program;
 }

@@ -1,5 +1,6 @@
 #include "experiments/program_clone.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,8 +114,12 @@ static void make(struct context *context, const struct experiment *experiment, u
     bool was_debugging = context->can.has_labels && INTERNAL_GL(glIsEnabled)(GL_DEBUG_OUTPUT);
     if (was_debugging)
         INTERNAL_GL(glDisable)(GL_DEBUG_OUTPUT);
-    if (can_rebind(program) && (clone->name = build(context, &experiment->clones[index], program, log)))
-        uniforms_pair(&clone->uniforms, &context->can, program, clone->name);
+    clone->name = can_rebind(program) ? build(context, &experiment->clones[index], program, log) : 0;
+    if (clone->name && !uniforms_pair(&clone->uniforms, &context->can, program, clone->name)) {
+        snprintf(log, sizeof log, "Listing its uniforms took over %d s.", PAIRING_S);
+        INTERNAL_GL(glDeleteProgram)(clone->name);
+        clone->name = 0;
+    }
     if (was_debugging)
         INTERNAL_GL(glEnable)(GL_DEBUG_OUTPUT);
     struct note note = note_begin("clone", index);
@@ -129,7 +134,7 @@ bool clone_use(struct context *context, const struct experiment *experiment, uin
     struct clone *clone = clone_at(context, index);
     uint32_t serial = ACQUIRE(experiment->serial);
     if (serial && clone->serial != serial)
-        make(context, experiment, index, program);
+        AS_OWN_TIME(current_thread, make(context, experiment, index, program));
     if (!serial || !clone->name || !can_rebind(program))
         return false;
     INTERNAL_GL(glUseProgram)(clone->name);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "gl/internal_calls.h"
 
 enum scalar { FLOAT, DOUBLE, INTEGER, UNSIGNED, UNIFORM_BLOCK, STORAGE_BLOCK };
@@ -63,30 +64,38 @@ static void add(struct uniforms *uniforms, struct uniform pair, uint32_t to)
     uniforms->pairs[uniforms->count++] = pair;
 }
 
-/* An edited shader may have given a name another type, whose values would not fit. */
-static bool has_uniform(uint32_t program, const char *name, uint32_t type)
+/* An edited shader may have given a name another type, whose values would not fit. A driver may take time in proportion
+ * to the index to find a uniform, and blocks can hold thousands, so a search is only for versions that have none. */
+static bool has_type(const struct capabilities *can, uint32_t program, const char *name, uint32_t type)
 {
     int32_t count = 0, size;
+    uint32_t first = 0;
     INTERNAL_GL(glGetProgramiv)(program, GL_ACTIVE_UNIFORMS, &count);
-    while (count-- > 0) {
+    if (capabilities_reach(can, 31, 30))
+        INTERNAL_GL(glGetUniformIndices)(program, 1, &name, &first);
+    for (uint32_t index = first; index < (uint32_t)count; index++) {
         char other[MAX_UNIFORM_NAME_BYTES] = "";
         uint32_t other_type;
-        INTERNAL_GL(glGetActiveUniform)(program, (uint32_t)count, sizeof other, NULL, &size, &other_type, other);
+        INTERNAL_GL(glGetActiveUniform)(program, index, sizeof other, NULL, &size, &other_type, other);
         if (strcmp(name, other) == 0)
             return type == other_type;
     }
     return false;
 }
 
-static void pair_values(struct uniforms *uniforms, uint32_t from, uint32_t to)
+static bool pair_values(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to)
 {
     int32_t count = 0, size;
+    uint64_t deadline = clock_ticks() + PAIRING_S * clock_ticks_per_second;
     INTERNAL_GL(glGetProgramiv)(to, GL_ACTIVE_UNIFORMS, &count);
     while (count-- > 0) {
         char name[MAX_UNIFORM_NAME_BYTES + 16] = "";
         uint32_t type;
+        if (clock_ticks() > deadline)
+            return false;
         INTERNAL_GL(glGetActiveUniform)(to, (uint32_t)count, MAX_UNIFORM_NAME_BYTES, NULL, &size, &type, name);
-        if (!has_uniform(from, name, type))
+        /* The members of a block have no location. */
+        if (INTERNAL_GL(glGetUniformLocation)(from, name) < 0 || !has_type(can, from, name, type))
             continue;
         const struct type *known = types;
         for (const struct type *candidate = types; candidate < types + COUNT_OF(types); candidate++)
@@ -100,13 +109,15 @@ static void pair_values(struct uniforms *uniforms, uint32_t from, uint32_t to)
             add(uniforms, (struct uniform){known->scalar, known->setter, known->is_matrix, source, target, {0}}, to);
         }
     }
+    return true;
 }
 
-void uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to)
+bool uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to)
 {
     char name[MAX_UNIFORM_NAME_BYTES] = "";
     int32_t count = 0;
-    pair_values(uniforms, from, to);
+    if (!pair_values(uniforms, can, from, to))
+        return false;
     if (capabilities_reach(can, 31, 30))
         INTERNAL_GL(glGetProgramiv)(to, GL_ACTIVE_UNIFORM_BLOCKS, &count);
     for (int32_t block = 0; block < count; block++) {
@@ -122,6 +133,7 @@ void uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, ui
         int32_t source = (int32_t)INTERNAL_GL(glGetProgramResourceIndex)(from, GL_SHADER_STORAGE_BLOCK, name);
         add(uniforms, (struct uniform){STORAGE_BLOCK, .from = source, .to = block}, to);
     }
+    return true;
 }
 
 /* Only what has changed is set, which also leaves alone the image units that GLES does not let be set. */

@@ -3,14 +3,15 @@
 
 #include "gl/capabilities.h"
 
-enum { MAX_UNIFORM_NAME_BYTES = 256 };
+enum { MAX_UNIFORM_NAME_BYTES = 256, PAIRING_S = 2 };
 
 struct uniforms {
     struct uniform *pairs;
     uint32_t count, capacity;
 };
 
-void uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to);
+/* False if the driver has not listed them in PAIRING_S. */
+bool uniforms_pair(struct uniforms *uniforms, const struct capabilities *can, uint32_t from, uint32_t to);
 
 /* `to` must be in use. */
 void uniforms_copy(struct uniforms *uniforms, uint32_t from, uint32_t to);

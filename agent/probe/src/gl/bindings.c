@@ -1,5 +1,7 @@
 #include "gl/bindings.h"
 
+#include <string.h>
+
 #include "gl/internal_calls.h"
 
 static CONTEXT_STATE struct bindings bindings_state;
@@ -27,22 +29,42 @@ static int find_target(const struct target *targets, int count, uint32_t target)
     return count;
 }
 
+static void forget(struct bindings *bindings, enum forgotten what)
+{
+    if (what & (FORGET_PROGRAM_ID | FORGET_PROGRAM))
+        bindings->program_id = 0;
+    if (what & FORGET_PROGRAM)
+        bindings->program = bindings->pipeline = UNKNOWN;
+    for (int index = 0; what & FORGET_BUFFERS && index < BUFFER_TARGETS; index++)
+        bindings->buffers[index] = UNKNOWN;
+    if (what & FORGET_TEXTURES)
+        memset(bindings->textures, 0, sizeof bindings->textures);
+    if (what & FORGET_UNIT)
+        bindings->unit = UNKNOWN;
+}
+
 struct bindings *bindings_of(struct thread *thread)
 {
     struct bindings *bindings = IN_CONTEXT(thread->context, bindings_state);
     if (bindings->generation != thread->generation) {
-        *bindings = (struct bindings){.framebuffer = UNKNOWN, .program = UNKNOWN, .pipeline = UNKNOWN};
         bindings->generation = thread->gather & GATHER_HOOKED ? thread->generation : 0;
-        for (int index = 0; index < BUFFER_TARGETS; index++)
-            bindings->buffers[index] = UNKNOWN;
+        bindings->framebuffer = UNKNOWN;
+        forget(bindings, FORGET_PROGRAM | FORGET_BUFFERS | FORGET_TEXTURES | FORGET_UNIT);
     }
     return bindings;
+}
+
+static uint32_t ask(uint32_t query)
+{
+    int32_t value;
+    AS_OWN_TIME(current_thread, value = internal_get_integer(query));
+    return (uint32_t)value;
 }
 
 static uint32_t known(int64_t *binding, bool exists, uint32_t query)
 {
     if (*binding == UNKNOWN)
-        *binding = exists ? (uint32_t)internal_get_integer(query) : 0;
+        *binding = exists ? ask(query) : 0;
     return (uint32_t)*binding;
 }
 
@@ -63,54 +85,94 @@ uint32_t bindings_pipeline(struct thread *thread)
 
 uint32_t bindings_buffer(struct thread *thread, uint32_t target)
 {
-    int index = find_target(buffer_targets, BUFFER_TARGETS, target);
-    return index < 0 ? 0 : known(&bindings_of(thread)->buffers[index], true, buffer_targets[index].query);
+    return bindings_buffer_or(thread, target, 0, true);
+}
+
+uint32_t bindings_buffer_or(struct thread *thread, uint32_t target, uint32_t name, bool may_ask)
+{
+    if (!callable_context(thread))
+        return 0;
+    int index = name ? -1 : find_target(buffer_targets, BUFFER_TARGETS, target);
+    if (index < 0)
+        return name;
+    struct bindings *bindings = bindings_of(thread);
+    if (!may_ask && bindings->buffers[index] == UNKNOWN)
+        bindings->wanted_buffer_target = target;
+    return may_ask || bindings->buffers[index] != UNKNOWN ? known(&bindings->buffers[index], true, buffer_targets[index].query) : 0;
+}
+
+/* The last entry stands for a unit that is unknown or too high, until the next change of unit. */
+static struct bound_texture *active_texture(struct bindings *bindings)
+{
+    uint64_t unit = (uint64_t)bindings->unit - GL_TEXTURE0;
+    return &bindings->textures[unit < TEXTURE_UNITS ? unit : TEXTURE_UNITS];
 }
 
 uint32_t bindings_texture(struct thread *thread, uint32_t target)
 {
+    return bindings_texture_or(thread, target, 0, true);
+}
+
+uint32_t bindings_texture_or(struct thread *thread, uint32_t target, uint32_t name, bool may_ask)
+{
+    if (!callable_context(thread))
+        return 0;
     if (target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z)
         target = GL_TEXTURE_CUBE_MAP;
-    struct bindings *bindings = bindings_of(thread);
-    int index = find_target(texture_targets, COUNT_OF(texture_targets), target);
+    int index = name ? -1 : find_target(texture_targets, COUNT_OF(texture_targets), target);
     if (index < 0)
-        return 0;
-    if (bindings->texture_target != target) {
-        bindings->texture_target = target;
-        bindings->texture = (uint32_t)internal_get_integer(texture_targets[index].query);
-    }
-    return bindings->texture;
+        return name;
+    struct bindings *bindings = bindings_of(thread);
+    struct bound_texture *bound = active_texture(bindings);
+    if (bound->target != target && may_ask)
+        *bound = (struct bound_texture){target, ask(texture_targets[index].query)};
+    else if (bound->target != target)
+        bindings->wanted_texture_target = target;
+    return bound->target == target ? bound->name : 0;
 }
 
-uint32_t bindings_buffer_or(struct thread *thread, uint32_t target, uint32_t name)
+ON(context_settled, struct thread *thread)
 {
-    return !callable_context(thread) ? 0 : name ? name : bindings_buffer(thread, target);
+    if (!(thread->gather & GATHER_HOOKED))
+        return;
+    const struct capabilities *can = &thread->context->can;
+    struct bindings *bindings = bindings_of(thread);
+    bindings_framebuffer(thread);
+    if (!bindings_program(thread))
+        bindings_pipeline(thread);
+    if (bindings->unit == UNKNOWN)
+        forget(bindings, FORGET_TEXTURES);
+    known(&bindings->unit, capabilities_reach(can, 13, 11), GL_ACTIVE_TEXTURE);
+    bindings_buffer(thread, capabilities_reach(can, 21, 30) ? GL_PIXEL_UNPACK_BUFFER : 0);
+    bindings_buffer(thread, bindings->wanted_buffer_target);
+    bindings_texture(thread, bindings->wanted_texture_target);
+    bindings->wanted_buffer_target = bindings->wanted_texture_target = 0;
 }
 
-uint32_t bindings_texture_or(struct thread *thread, uint32_t target, uint32_t name)
+void bindings_forget(struct call *call, enum forgotten what)
 {
-    return !callable_context(thread) ? 0 : name ? name : bindings_texture(thread, target);
+    if (call->thread->context)
+        forget(IN_CONTEXT(call->thread->context, bindings_state), what);
 }
 
-/* Null where the call may have had no effect. */
-static struct bindings *to_change(struct call *call)
+/* Null where the call may have had no effect, in which case `what` is forgotten. */
+static struct bindings *to_change(struct call *call, enum forgotten what)
 {
     if (callable_context(call->thread))
         return bindings_of(call->thread);
-    bindings_forget(call);
+    bindings_forget(call, what);
     return NULL;
 }
 
 void bindings_see_framebuffer(struct call *call, uint32_t target, uint32_t name)
 {
-    struct bindings *bindings = to_change(call);
-    if (bindings && target != GL_READ_FRAMEBUFFER)
-        bindings->framebuffer = name;
+    if (call->thread->context && target != GL_READ_FRAMEBUFFER)
+        bindings_of(call->thread)->framebuffer = callable_context(call->thread) ? (int64_t)name : UNKNOWN;
 }
 
 void bindings_see_program(struct call *call, uint32_t name, bool is_pipeline)
 {
-    struct bindings *bindings = to_change(call);
+    struct bindings *bindings = to_change(call, FORGET_PROGRAM);
     int64_t *binding = !bindings ? NULL : is_pipeline ? &bindings->pipeline : &bindings->program;
     if (binding && *binding != name) {
         *binding = name;
@@ -121,7 +183,7 @@ void bindings_see_program(struct call *call, uint32_t name, bool is_pipeline)
 
 void bindings_see_buffer(struct call *call, uint32_t target, int64_t name)
 {
-    struct bindings *bindings = to_change(call);
+    struct bindings *bindings = to_change(call, FORGET_BUFFERS);
     for (int index = 0; bindings && index < BUFFER_TARGETS; index++) {
         if (buffer_targets[index].target == target) {
             bindings->buffers[index] = name;
@@ -130,19 +192,35 @@ void bindings_see_buffer(struct call *call, uint32_t target, int64_t name)
     }
 }
 
-void bindings_see_texture(struct call *call, uint32_t target, uint32_t name)
+void bindings_see_unit(struct call *call, uint32_t unit)
 {
-    struct bindings *bindings = to_change(call);
-    if (bindings) {
-        bindings->texture_target = target;
-        bindings->texture = name;
-    }
+    struct bindings *bindings = to_change(call, FORGET_TEXTURES | FORGET_UNIT);
+    if (!bindings)
+        return;
+    if (bindings->unit == UNKNOWN)
+        forget(bindings, FORGET_TEXTURES);
+    bindings->unit = unit;
+    bindings->textures[TEXTURE_UNITS].target = 0;
 }
 
-void bindings_forget(struct call *call)
+void bindings_see_texture(struct call *call, uint32_t target, uint32_t name)
 {
-    if (call->thread->context)
-        IN_CONTEXT(call->thread->context, bindings_state)->generation = 0;
+    struct bindings *bindings = to_change(call, FORGET_TEXTURES);
+    if (bindings)
+        *active_texture(bindings) = (struct bound_texture){target, name};
+}
+
+void bindings_see_delete(struct call *call, uint32_t kind, int32_t count, const uint32_t *names)
+{
+    struct bindings *bindings = call->thread->context && names ? bindings_of(call->thread) : NULL;
+    for (int32_t at = 0; bindings && at < count; at++) {
+        if (kind == GL_FRAMEBUFFER && bindings->framebuffer == names[at])
+            bindings->framebuffer = 0;
+        for (int index = 0; kind == GL_BUFFER && index < BUFFER_TARGETS; index++)
+            bindings->buffers[index] = bindings->buffers[index] == names[at] ? 0 : bindings->buffers[index];
+        for (int unit = 0; kind == GL_TEXTURE && unit <= TEXTURE_UNITS; unit++)
+            bindings->textures[unit].name = bindings->textures[unit].name == names[at] ? 0 : bindings->textures[unit].name;
+    }
 }
 
 ON(context_entered, struct thread *thread)

@@ -31,7 +31,7 @@ void capabilities_read(struct capabilities *can)
 {
     const char *version = INTERNAL_GL(glGetString)(GL_VERSION);
     int major = 0, minor = 0;
-    *can = (struct capabilities){.is_known = true};
+    *can = (struct capabilities){.is_known = true, .flushes_on_release = true};
     if (!version || sscanf(version + strcspn(version, "0123456789"), "%d.%d", &major, &minor) != 2)
         return;
     can->is_es = strncmp(version, "OpenGL ES", 9) == 0;
@@ -54,4 +54,6 @@ void capabilities_read(struct capabilities *can)
     can->has_direct_access = capabilities_reach(can, 45, 0);
     can->has_viewport_array = has(can, 41, 0, "GL_ARB_viewport_array");
     can->has_feedback_objects = has(can, 40, 30, "GL_ARB_transform_feedback2");
+    if (has(can, 45, 0, "GL_KHR_context_flush_control"))
+        can->flushes_on_release = internal_get_integer(GL_CONTEXT_RELEASE_BEHAVIOR) != GL_NONE;
 }

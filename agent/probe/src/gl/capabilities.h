@@ -9,6 +9,7 @@ struct capabilities {
     bool has_timers, has_samples, has_any_samples, has_conservative_samples, has_statistics, has_query_buffer;
     bool has_shaders, has_pipelines, has_compute, has_tessellation, has_geometry, has_labels;
     bool has_framebuffers, has_buffers, has_direct_access, has_viewport_array, has_feedback_objects;
+    bool flushes_on_release; /* As all do, unless the program asked otherwise. */
 };
 
 /* Of the current context. */

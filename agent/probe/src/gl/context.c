@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/frame.h"
+#include "gl/gone.h"
 #include "gl/internal_calls.h"
 #include "shm/note.h"
 
@@ -45,6 +47,7 @@ static void free_if_gone(struct thread *thread, struct context *context)
     if (!sharer)
         RUN_HOOK(share_group_freed, context->share_group);
     RUN_HOOK(context_freed, thread, context);
+    note_gone("context", context->id);
     free(context);
 }
 
@@ -79,6 +82,7 @@ static void release(struct thread *thread)
     struct context *context = thread->context;
     if (!context)
         return;
+    RUN_HOOK(context_leaving, thread);
     thread_leave_scope(thread);
     RUN_HOOK(thread_flushing, thread);
     thread->context = NULL;
@@ -111,6 +115,17 @@ static void announce(struct context *context)
     note_end(&note);
 }
 
+static void settle(struct thread *thread)
+{
+    if (callable_context(thread))
+        RUN_HOOK(context_settled, thread);
+}
+
+ON(frame_started, struct thread *thread)
+{
+    settle(thread);
+}
+
 void context_made_current(struct call *call, enum api api, const void *handle)
 {
     struct thread *thread = call->thread;
@@ -136,6 +151,7 @@ void context_made_current(struct call *call, enum api api, const void *handle)
         RUN_HOOK(context_entered, thread);
         lookup_prefer(api == API_EGL ? ID_eglGetProcAddress : ID_glXGetProcAddressARB);
         announce(context);
+        settle(thread);
     }
 }
 
@@ -150,6 +166,7 @@ void context_adopt(struct call *call, enum api api)
 ON(thread_ending, struct thread *thread)
 {
     release(thread);
+    note_gone("thread", thread->id);
 }
 
 ON(forked, void)

@@ -31,6 +31,11 @@ HIDDEN_EXTERN char __start_context_state[], __stop_context_state[];
 
 /* The thread has made another context current. */
 DECLARE_HOOK(context_entered, struct thread *thread);
+/* It is about to give up its context, and must not call GL. */
+DECLARE_HOOK(context_leaving, struct thread *thread);
+/* It has ended a frame or made a context current, so a threaded driver has just caught up. This is the time to ask GL
+ * anything: in mid-frame, a question makes the program wait for the driver's thread. */
+DECLARE_HOOK(context_settled, struct thread *thread);
 /* These run with the session's lock held, and must not call GL. `thread` is the calling one. */
 DECLARE_HOOK(context_freed, struct thread *thread, struct context *context);
 DECLARE_HOOK(share_group_freed, uint32_t share_group);

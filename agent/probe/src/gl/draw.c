@@ -46,7 +46,8 @@ void draw_after(struct call *call, int64_t vertices, int64_t instances)
 void draw_after_list(struct call *call)
 {
     if (call->thread->gather & GATHER_EACH_DRAW)
-        bindings_forget(call); /* The list may have bound a program. */
+        bindings_forget(call, FORGET_PROGRAM); /* The list may have bound one. */
+    bindings_forget(call, FORGET_TEXTURES | FORGET_UNIT);
     begin_end_see_list_call(call);
     draw_after(call, NOT_MEASURED, NOT_MEASURED);
 }

@@ -5,14 +5,16 @@
 
 #include "base/hashmap.h"
 #include "gl/bindings.h"
+#include "gl/gone.h"
 #include "gl/internal_calls.h"
-#include "shm/note.h"
+#include "gl/labels.h"
 
-enum { MAX_LABEL_BYTES = 1024, FIXED_FUNCTION_ID = 1 };
+enum { KEPT_DELETED = 64, FIXED_FUNCTION_ID = 1 };
 
 struct program {
     uint32_t id;
     uint32_t binding; /* The agent that was told of it. */
+    bool was_told, is_deleted;
     struct sources sources;
 };
 
@@ -32,44 +34,14 @@ static const struct {
     {GL_COMPUTE_SHADER, "compute"},
 };
 
-void sources_free(struct sources *sources)
-{
-    while (sources->count > 0)
-        free(sources->texts[--sources->count]);
-}
-
-static void add_source(struct sources *sources, uint32_t stage, char *text)
-{
-    if (!text || sources->count == MAX_SHADERS)
-        return free(text);
-    sources->stages[sources->count] = stage;
-    sources->texts[sources->count++] = text;
-}
-
 static void dispose(void *value)
 {
     struct program *program = value;
+    if (program && program->was_told)
+        note_gone("program", program->id);
     if (program)
         sources_free(&program->sources);
     free(program);
-}
-
-static struct sources read_sources(uint32_t name)
-{
-    struct sources sources = {0};
-    uint32_t shaders[MAX_SHADERS];
-    int32_t count = 0;
-    INTERNAL_GL(glGetAttachedShaders)(name, MAX_SHADERS, &count, shaders);
-    for (int index = 0; index < count; index++) {
-        int32_t stage = 0, size_bytes = 0;
-        INTERNAL_GL(glGetShaderiv)(shaders[index], GL_SHADER_TYPE, &stage);
-        INTERNAL_GL(glGetShaderiv)(shaders[index], GL_SHADER_SOURCE_LENGTH, &size_bytes);
-        char *text = size_bytes > 0 && size_bytes <= MAX_SOURCE_BYTES ? calloc(1, (size_t)size_bytes) : NULL;
-        if (text)
-            INTERNAL_GL(glGetShaderSource)(shaders[index], size_bytes, NULL, text);
-        add_source(&sources, (uint32_t)stage, text);
-    }
-    return sources;
 }
 
 static void store(struct hashmap *table, uint64_t key, struct sources sources)
@@ -91,7 +63,7 @@ struct sources programs_sources(const struct context *context, uint32_t name)
     pthread_mutex_lock(&session_lock);
     const struct program *program = hashmap_get(&programs, object_key(context->share_group, name));
     for (int index = 0; program && index < program->sources.count; index++)
-        add_source(&copy, program->sources.stages[index], strdup(program->sources.texts[index]));
+        sources_add(&copy, program->sources.stages[index], strdup(program->sources.texts[index]));
     pthread_mutex_unlock(&session_lock);
     return copy;
 }
@@ -127,15 +99,15 @@ static uint32_t find_id(struct hashmap *table, uint64_t key, bool *is_news)
 
 static uint32_t tell_agent(const struct context *context, struct hashmap *table, uint64_t key, uint32_t name)
 {
-    char label[MAX_LABEL_BYTES] = "";
+    char label[MAX_LABEL_BYTES];
     bool is_pipeline = table == &pipelines;
-    if (context->can.has_labels)
-        INTERNAL_GL(glGetObjectLabel)(is_pipeline ? GL_PROGRAM_PIPELINE : GL_PROGRAM, name, sizeof label, NULL, label);
+    labels_read(context, is_pipeline ? GL_PROGRAM_PIPELINE : GL_PROGRAM, name, label);
     pthread_mutex_lock(&session_lock);
     struct program *program = hashmap_get(table, key);
     uint32_t id = program ? program->id : 0;
     if (program) {
         program->binding = session.binding;
+        program->was_told = true;
         announce(id, is_pipeline ? "pipeline" : "program", name, label, &program->sources);
     }
     pthread_mutex_unlock(&session_lock);
@@ -146,8 +118,9 @@ static uint32_t tell_agent(const struct context *context, struct hashmap *table,
 static uint32_t program_id(const struct context *context, uint32_t name, bool *is_news)
 {
     uint64_t key = object_key(context->share_group, name);
-    if (!find_id(&programs, key, is_news) && INTERNAL_GL(glIsProgram)(name))
-        store(&programs, key, read_sources(name));
+    struct sources sources;
+    if (!find_id(&programs, key, is_news) && shaders_attached(context, name, &sources))
+        store(&programs, key, sources);
     return find_id(&programs, key, is_news);
 }
 
@@ -171,7 +144,7 @@ static uint32_t pipeline_id(const struct context *context, uint32_t pipeline)
             struct sources own = programs_sources(context, (uint32_t)members[index]);
             for (int shader = 0; shader < own.count; shader++)
                 if (own.stages[shader] == stage_names[index].stage)
-                    add_source(&all, own.stages[shader], strdup(own.texts[shader]));
+                    sources_add(&all, own.stages[shader], strdup(own.texts[shader]));
             sources_free(&own);
         }
         store(&pipelines, key, all);
@@ -211,7 +184,7 @@ uint32_t programs_current(struct thread *thread)
 static struct context *context_for(struct call *call, uint32_t name)
 {
     struct context *context = call->thread->context;
-    bindings_forget(call);
+    bindings_forget(call, FORGET_PROGRAM_ID);
     bool can_ask = context && !context->is_in_begin && context->can.has_shaders;
     return can_ask && name ? context : NULL;
 }
@@ -219,8 +192,9 @@ static struct context *context_for(struct call *call, uint32_t name)
 void programs_see_link(struct call *call, uint32_t name)
 {
     struct context *context = context_for(call, name);
-    if (context && INTERNAL_GL(glIsProgram)(name))
-        store(&programs, object_key(context->share_group, name), read_sources(name));
+    struct sources sources;
+    if (context && shaders_attached(context, name, &sources))
+        store(&programs, object_key(context->share_group, name), sources);
 }
 
 void programs_see_single_stage(struct call *call, uint32_t name, uint32_t stage, int32_t count, const char *const *texts)
@@ -228,14 +202,8 @@ void programs_see_single_stage(struct call *call, uint32_t name, uint32_t stage,
     struct context *context = context_for(call, name);
     if (!context)
         return;
-    size_t size_bytes = 1;
-    for (int32_t index = 0; texts && index < count; index++)
-        size_bytes += texts[index] ? strlen(texts[index]) : 0;
-    char *text = size_bytes <= MAX_SOURCE_BYTES ? calloc(1, size_bytes) : NULL, *end = text;
-    for (int32_t index = 0; text && texts && index < count; index++)
-        end = stpcpy(end, texts[index] ? texts[index] : "");
     struct sources sources = {0};
-    add_source(&sources, stage, text);
+    sources_add(&sources, stage, shaders_join(count, texts, NULL));
     store(&programs, object_key(context->share_group, name), sources);
 }
 
@@ -246,36 +214,32 @@ void programs_see_binary(struct call *call, uint32_t name)
         store(&programs, object_key(context->share_group, name), (struct sources){0});
 }
 
-/* One that is still in use lives on. */
+/* One that is still in use lives on, and only GL knows which. So the latest to be deleted keep their entries. */
 void programs_see_delete(struct call *call, uint32_t name)
 {
+    static uint64_t deleted[KEPT_DELETED], count;
     struct context *context = context_for(call, name);
-    if (!context || INTERNAL_GL(glIsProgram)(name))
-        return;
     pthread_mutex_lock(&session_lock);
-    dispose(hashmap_remove(&programs, object_key(context->share_group, name)));
+    struct program *program = context ? hashmap_get(&programs, object_key(context->share_group, name)) : NULL;
+    if (program && !program->is_deleted) {
+        uint64_t *slot = &deleted[count++ % KEPT_DELETED];
+        const struct program *oldest = hashmap_get(&programs, *slot);
+        if (oldest && oldest->is_deleted)
+            dispose(hashmap_remove(&programs, *slot));
+        *slot = object_key(context->share_group, name);
+        program->is_deleted = true;
+    }
     pthread_mutex_unlock(&session_lock);
 }
 
-void programs_see_label(struct call *call, uint32_t kind, uint32_t name, int32_t length, const char *label)
+ON(program_labelled, const struct context *context, uint32_t name)
 {
-    struct context *context = context_for(call, name);
-    if (context && kind == GL_PROGRAM) {
-        pthread_mutex_lock(&session_lock);
-        struct program *program = hashmap_get(&programs, object_key(context->share_group, name));
-        if (program)
-            program->binding = 0;
-        pthread_mutex_unlock(&session_lock);
-    } else if (context && (kind == GL_TEXTURE || kind == GL_BUFFER || kind == GL_FRAMEBUFFER)) {
-        uint64_t id = (uint64_t)(kind % 127) << 56 | object_key(context->share_group & 0xffffff, name);
-        size_t most = length < 0 || length > MAX_LABEL_BYTES ? MAX_LABEL_BYTES : (size_t)length;
-        struct note note = note_begin("label", id);
-        note_text(&note, "kind", kind == GL_TEXTURE ? "texture" : kind == GL_BUFFER ? "buffer" : "framebuffer", -1);
-        note_integer(&note, "share_group", context->share_group);
-        note_integer(&note, "name", name);
-        note_text(&note, "text", label, label ? (ptrdiff_t)strnlen(label, most) : 0);
-        note_end(&note);
-    }
+    bindings_of(current_thread)->program_id = 0;
+    pthread_mutex_lock(&session_lock);
+    struct program *program = hashmap_get(&programs, object_key(context->share_group, name));
+    if (program)
+        program->binding = 0;
+    pthread_mutex_unlock(&session_lock);
 }
 
 ON(share_group_freed, uint32_t share_group)

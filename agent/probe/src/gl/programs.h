@@ -1,25 +1,15 @@
 /* Shader programs and their source, which is kept from the link on: most programs delete their shaders at once. */
 #pragma once
 
-#include "gl/context.h"
-
-enum { MAX_SHADERS = 32 };
-
-struct sources {
-    int count;
-    uint32_t stages[MAX_SHADERS];
-    char *texts[MAX_SHADERS];
-};
+#include "gl/shaders.h"
 
 /* The id of the Program note for what would draw now, in a context that the probe may call into. */
 uint32_t programs_current(struct thread *thread);
 
 /* A copy, to be freed with `sources_free`. */
 struct sources programs_sources(const struct context *context, uint32_t name);
-void sources_free(struct sources *sources);
 
 void programs_see_link(struct call *call, uint32_t name);
 void programs_see_single_stage(struct call *call, uint32_t name, uint32_t stage, int32_t count, const char *const *texts);
 void programs_see_binary(struct call *call, uint32_t name);
 void programs_see_delete(struct call *call, uint32_t name);
-void programs_see_label(struct call *call, uint32_t kind, uint32_t name, int32_t length, const char *label);

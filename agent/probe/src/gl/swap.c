@@ -1,6 +1,7 @@
 #include "gl/swap.h"
 
 #include "core/surface.h"
+#include "gl/x_errors.h"
 #include "loader/lookup.h"
 
 static CONTEXT_STATE struct swap_interval {
@@ -19,16 +20,23 @@ void swap_before(struct call *call, uintptr_t surface)
         RUN_HOOK(swap_starting, call);
 }
 
+static void ask_glx(void *display, void *data)
+{
+    struct call *call = data;
+    GL(glXQueryDrawable)(display, call->surface, GLX_WIDTH, &call->width);
+    GL(glXQueryDrawable)(display, call->surface, GLX_HEIGHT, &call->height);
+}
+
+/* The window may be gone by now. */
 static void read_size(struct call *call, enum api api, void *display)
 {
-    if (api == API_EGL) {
-        GL(eglQuerySurface)(display, (void *)call->surface, EGL_WIDTH, &call->width);
-        GL(eglQuerySurface)(display, (void *)call->surface, EGL_HEIGHT, &call->height);
-    } else if (GL(glXGetCurrentDrawable)() == call->surface) {
-        GL(glXQueryDrawable)(display, call->surface, GLX_WIDTH, &call->width);
-        GL(glXQueryDrawable)(display, call->surface, GLX_HEIGHT, &call->height);
-    }
-    call->width = call->width ? call->width : NOT_MEASURED;
+    call->height = 0;
+    if (api == API_GLX && GL(glXGetCurrentDrawable)() == call->surface)
+        x_without_errors(display, call->surface, ask_glx, call);
+    if (api == API_EGL && !(GL(eglQuerySurface)(display, (void *)call->surface, EGL_WIDTH, &call->width) &&
+                            GL(eglQuerySurface)(display, (void *)call->surface, EGL_HEIGHT, &call->height)))
+        GL(eglGetError)(); /* The swap succeeded, so the program expects none. */
+    call->width = call->width > 0 && call->height > 0 ? call->width : NOT_MEASURED;
 }
 
 /* Under GLX this is a trip to the X server, so it is made once, and then once a second while something is gathered. */

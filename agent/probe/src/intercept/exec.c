@@ -1,9 +1,13 @@
 /* Keeps the probe first in LD_PRELOAD for the programs that this one starts. Launcher scripts overwrite that variable,
  * or put an overlay in front, which then calls the driver directly. Without GLPROF_AGENT, a child is left alone.
  *
- * All of this may run after vfork, so it takes no lock and allocates only on the stack. */
+ * The exec functions may run after vfork, so they take no lock and allocate only on the stack. */
 #include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "loader/elf.h"
@@ -109,4 +113,89 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
 {
     RETURN_IF_MENDED(environment, NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, mended))
     return NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, environment);
+}
+
+EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
+{
+    RETURN_IF_MENDED(environment, NEXT(fexecve)(file, arguments, mended))
+    return NEXT(fexecve)(file, arguments, environment);
+}
+
+/* As a system call, since the C library has had this function only since 2.34. */
+EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
+{
+    RETURN_IF_MENDED(environment, (int)syscall(SYS_execveat, folder, path, arguments, mended, flags))
+    return (int)syscall(SYS_execveat, folder, path, arguments, environment, flags);
+}
+
+/* Returns `call`, in which `arguments` are those from `first` on, and `list` has come to what follows their null. */
+#define RETURN_WITH_ARGUMENTS(first, call)                       \
+    va_list list;                                                \
+    size_t count = 1;                                            \
+    va_start(list, first);                                       \
+    for (const char *word = first; word; count++)                \
+        word = va_arg(list, const char *);                       \
+    va_end(list);                                                \
+    char *arguments[count];                                      \
+    va_start(list, first);                                       \
+    for (size_t index = 0; index < count; index++)               \
+        arguments[index] = index ? va_arg(list, char *) : (char *)first; \
+    int result = call;                                           \
+    va_end(list);                                                \
+    return result
+
+EXPORT int execl(const char *path, const char *first, ...)
+{
+    RETURN_WITH_ARGUMENTS(first, execv(path, arguments));
+}
+
+EXPORT int execlp(const char *file, const char *first, ...)
+{
+    RETURN_WITH_ARGUMENTS(first, execvp(file, arguments));
+}
+
+EXPORT int execle(const char *path, const char *first, ...)
+{
+    RETURN_WITH_ARGUMENTS(first, execve(path, arguments, va_arg(list, char **)));
+}
+
+static char *append_quoted(char *end, const char *text)
+{
+    *end++ = '\'';
+    for (; *text; text++)
+        end = *text == '\'' ? stpcpy(end, "'\\''") : (*end = *text, end + 1);
+    return stpcpy(end, "'");
+}
+
+/* `system` and `popen` take no environment, so their shell is made to start another that has the probe. The result is to
+ * be freed, and null if the command can stay as it is. */
+static char *with_probe(const char *command)
+{
+    struct plan plan;
+    if (!command || !make_plan(environ, &plan))
+        return NULL;
+    char *variables[plan.variable_count + 2], preload[plan.preload_bytes];
+    follow_plan(&plan, environ, variables, preload);
+    char *mended = malloc(4 * (strlen(preload) + strlen(command)) + 64);
+    if (mended) {
+        char *end = append_quoted(stpcpy(mended, "export "), preload);
+        stpcpy(append_quoted(stpcpy(end, "; exec /bin/sh -c -- "), command), " sh");
+    }
+    return mended;
+}
+
+EXPORT int system(const char *command)
+{
+    char *mended = with_probe(command);
+    int status = NEXT(system)(mended ? mended : command);
+    KEEPING_ERRNO(free(mended));
+    return status;
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    char *mended = with_probe(command);
+    FILE *pipe = NEXT(popen)(mended ? mended : command, mode);
+    KEEPING_ERRNO(free(mended));
+    return pipe;
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glprof_protocol.levels.calls import combine_totals
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured
 from glprof_recording.queries._intervals import scan_overlapping, time_within_ns
@@ -32,7 +33,7 @@ class ZoneTotal:
     self_ns: int | None
     child_ns: int
     probe_ns: int  # The part of `self_ns` that the probe spent on its own GL work, such as a timer's flush.
-    min_ns: int | None
+    min_ns: int | None  # None, as is `max_ns`, for a debug group that changes of context cut into pieces.
     mean_ns: int | None
     max_ns: int | None
     gpu_ns: int | None  # With its children's.
@@ -47,13 +48,15 @@ class ZoneTotal:
 
 def zone_tree(selection: Selection) -> list[ZoneTotal]:
     """The outermost zones, costliest first."""
-    names = Names(selection)
-    parts = (_columns(selection.spans, rows) for rows in scan_overlapping(selection, "zones"))
+    names = Names(selection, folds=True)
+    parts = (_columns(selection.spans, rows, names) for rows in scan_overlapping(selection, "zones"))
     records = {each["zone"]: each for each in grouped(parts, ("zone",), {"min_ns": np.minimum, "max_ns": np.maximum})}
     if not records and not names.zones:
         return []
     totals = summed_totals(selection, ["zone", "function"])
-    gpu_ns = _own_gpu_ns(selection)
+    totals["zone"] = names.fold(totals["zone"])
+    totals = combine_totals(totals, ["zone", "function"])
+    gpu_ns = _own_gpu_ns(selection, names)
     named = {*records, *np.unique(totals["zone"]).tolist()}
     children: dict[int, list[ZoneTotal]] = defaultdict(list)
     # Children have the greater ids, so they are made first.
@@ -72,9 +75,9 @@ def zone_tree(selection: Selection) -> list[ZoneTotal]:
             self_ns=record["total_ns"] - child_ns if zone in records and record["total_ns"] >= child_ns else None,
             child_ns=child_ns,
             probe_ns=min(max(record["injected_ns"] - injected_below_ns, 0), max(record["total_ns"] - child_ns, 0)),
-            min_ns=record["min_ns"] if count else None,
+            min_ns=record["min_ns"] if count and not record["resumed"] else None,
             mean_ns=round(record["whole_ns"] / count) if count else None,
-            max_ns=record["max_ns"] if count else None,
+            max_ns=record["max_ns"] if count and not record["resumed"] else None,
             gpu_ns=_with_children(gpu_ns, zone, below),
             unbalanced=record["unbalanced"],
             children=below,
@@ -96,13 +99,14 @@ def _rank(zone: ZoneTotal) -> tuple[int, str]:
     return -zone.total_ns, zone.name
 
 
-def _columns(spans: Spans, rows: Rows) -> Columns:
+def _columns(spans: Spans, rows: Rows, names: Names) -> Columns:
     began = spans.contain(rows["start_ns"])
     within_ns = time_within_ns(spans, rows)
     whole_ns = np.where(began, rows["duration_ns"], 0)
     return {
-        "zone": rows["zone"],
-        "count": began.astype(np.int64),
+        "zone": names.fold(rows["zone"]),
+        "count": (began & (rows["is_resumed"] <= 0)).astype(np.int64),
+        "resumed": (rows["is_resumed"] > 0).astype(np.int64),
         "total_ns": within_ns,
         "injected_ns": (rows["injected_ns"] * (within_ns / rows["duration_ns"].clip(min=1))).astype(np.int64),
         "whole_ns": whole_ns,
@@ -112,10 +116,11 @@ def _columns(spans: Spans, rows: Rows) -> Columns:
     }
 
 
-def _own_gpu_ns(selection: Selection) -> dict[int, int | None]:
+def _own_gpu_ns(selection: Selection, names: Names) -> dict[int, int | None]:
     """None for a zone whose timings were all lost. Empty where nothing at all was timed."""
     parts = (
-        {"zone": rows["zone"]} | measured("gpu_ns", rows["gpu_ns"]) for rows in selection.scan(gpu_table(selection))
+        {"zone": names.fold(rows["zone"])} | measured("gpu_ns", rows["gpu_ns"])
+        for rows in selection.scan(gpu_table(selection))
     )
     found = {each["zone"]: each["gpu_ns"] if each["gpu_ns_rows"] else None for each in grouped(parts, ("zone",))}
     return found if any(gpu_ns is not None for gpu_ns in found.values()) else {}

@@ -7,6 +7,7 @@ import numpy as np
 
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
+from glprof_recording.queries.folding import folded_names
 from glprof_recording.queries.frames.statistics import ordinary_spans
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import Selection
@@ -26,18 +27,22 @@ class PassTotal:
 
 def pass_totals(selection: Selection) -> list[PassTotal]:
     """Costliest first. A group's figures leave out the groups inside it, so that the rows add up."""
-    names = Names(selection)
+    names = Names(selection, folds=True)
     zones = names.zones
     places: dict[str, tuple[int | None, int | None]] = {}
     sums: dict[str, Counter[str]] = defaultdict(Counter)
-    parts = map(_columns, selection.scan("passes", ordinary_spans(selection)))
+    parts = (_columns(rows, names) for rows in selection.scan("passes", ordinary_spans(selection)))
+    named = []
     for record in grouped(parts, ("zone", "context", "framebuffer")):
         # glprof's own zones mark CPU code, so they name a pass only together with its framebuffer.
         in_group = any(zones[zone].kind == "group" for zone in names.zone_line(record["zone"]) if zone in zones)
         path = names.zone_path(record["zone"])
         name = " › ".join(path if in_group else [*path, names.framebuffer(record["context"], record["framebuffer"])])
-        sums[name].update(record)
-        places.setdefault(name, (record["zone"], None) if in_group else (None, record["framebuffer"]))
+        named.append((name, record, (record["zone"], None) if in_group else (None, record["framebuffer"])))
+    folded = folded_names(name for name, _, _ in named)  # A program may make a new framebuffer for each frame.
+    for name, record, place in named:
+        sums[folded[name]].update(record)
+        places.setdefault(folded[name], place)
     whole_ns = sum(record["gpu_ns"] for record in sums.values())
     found = [
         PassTotal(
@@ -53,8 +58,8 @@ def pass_totals(selection: Selection) -> list[PassTotal]:
     return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -total.cpu_ns, total.name))
 
 
-def _columns(rows: Rows) -> Columns:
-    key = {name: rows[name] for name in ("zone", "context", "framebuffer")}
+def _columns(rows: Rows, names: Names) -> Columns:
+    key = {"zone": names.fold(rows["zone"]), "context": rows["context"], "framebuffer": rows["framebuffer"]}
     return (
         key
         | {"count": np.ones(len(rows), np.int64), "cpu_ns": rows["duration_ns"]}

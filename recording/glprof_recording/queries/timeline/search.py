@@ -13,6 +13,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries.calls.details import CallDescriber, with_details
 from glprof_recording.queries.calls.pages import stack_lines
 from glprof_recording.queries.calls.single import LISTED_CALLS, CallList
+from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
 from glprof_recording.queries.timeline.lanes import Legend
@@ -68,8 +69,9 @@ def longest(selection: Selection, subject: Subject) -> TimelineItem | None:
         calls = CallList(selection, subject.id).slowest(1)
         return thing_at(selection, part, int(calls["start_ns"][0]), int(calls["thread"][0])) if len(calls) else None
     column, found = "gpu_ns" if subject.is_on_gpu else "duration_ns", None
+    names = Names(selection, folds=True)
     for rows in selection.scan(_TABLES[part]):
-        rows = rows.compress((rows[subject.kind] == subject.id) & (rows[column] >= 0))
+        rows = rows.compress(subject.owns(rows, names) & (rows[column] >= 0))
         if len(rows) and (found is None or rows[column].max() > found[column][0]):
             found = rows[[rows[column].argmax()]]
     return None if found is None else _describe(selection, part, found)

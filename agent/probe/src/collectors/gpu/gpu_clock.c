@@ -2,7 +2,9 @@
 
 #include "gl/internal_calls.h"
 
-enum { RESOLUTION_READS = 16, REFITS_PER_SECOND = 10, LEAST_BITS = 30 };
+enum { RESOLUTION_READS = 16, REFITS_PER_SECOND = 10 };
+/* Intel's crocus claims 64 bits and has 36. Those span a minute, which is all that is needed of any counter. */
+enum { LEAST_BITS = 30, MOST_BITS = 36 };
 
 static uint64_t read_counter(const struct context *context)
 {
@@ -18,12 +20,17 @@ static int64_t difference(const struct gpu_clock *clock, uint64_t later, uint64_
     return (int64_t)((later - earlier) << (64 - clock->bits)) >> (64 - clock->bits);
 }
 
-void gpu_clock_start(struct gpu_clock *clock, const struct context *context)
+int gpu_clock_bits(const struct context *context, uint32_t target)
 {
     int32_t bits = 0;
     if (context->can.has_timers)
-        (context->can.is_es ? INTERNAL_GL(glGetQueryivEXT) : INTERNAL_GL(glGetQueryiv))(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
-    *clock = (struct gpu_clock){.bits = bits < LEAST_BITS ? 0 : bits > 64 ? 64 : bits};
+        (context->can.is_es ? INTERNAL_GL(glGetQueryivEXT) : INTERNAL_GL(glGetQueryiv))(target, GL_QUERY_COUNTER_BITS, &bits);
+    return bits < LEAST_BITS ? 0 : bits > MOST_BITS ? MOST_BITS : bits;
+}
+
+void gpu_clock_start(struct gpu_clock *clock, const struct context *context)
+{
+    *clock = (struct gpu_clock){.bits = gpu_clock_bits(context, GL_TIMESTAMP)};
     if (!clock->bits)
         return;
     uint64_t last = read_counter(context);
@@ -34,6 +41,8 @@ void gpu_clock_start(struct gpu_clock *clock, const struct context *context)
             clock->resolution_ns = (uint64_t)step;
         last = reading;
     }
+    if (!last && !clock->resolution_ns)
+        *clock = (struct gpu_clock){.stands_still = true};
     gpu_clock_refit(clock, context, true);
 }
 

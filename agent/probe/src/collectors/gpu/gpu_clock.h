@@ -5,11 +5,15 @@
 
 struct gpu_clock {
     int bits; /* 0 if there is no counter. */
+    bool stands_still; /* The driver claims a counter, which always reads 0. */
     uint64_t resolution_ns;
     uint64_t ticks, reading; /* The latest pair that were read together. */
     double spanned_ticks, spanned_counts;
     double ticks_per_count;
 };
+
+/* The width of the counter that `target` reads, or 0 if that is of no use. */
+int gpu_clock_bits(const struct context *context, uint32_t target);
 
 void gpu_clock_start(struct gpu_clock *clock, const struct context *context);
 

@@ -9,10 +9,11 @@ enum { MADE_AT_ONCE = 32 };
 
 static CONTEXT_STATE struct queries {
     int open_by_program; /* Other than timers. */
+    bool program_times, lists_time; /* With GL_TIME_ELAPSED: now, or in some display list. */
     struct hashmap owned;
     struct pool {
         uint32_t *names;
-        uint32_t count, capacity, made;
+        uint32_t count, capacity, made, taken;
     } pools[QUERY_KINDS];
 } queries_state;
 
@@ -24,27 +25,40 @@ static const uint32_t targets[QUERY_KINDS] = {
 
 #define BY_API(context, name) ((context)->can.is_es ? INTERNAL_GL(name##EXT) : INTERNAL_GL(name))
 
+static bool make_more(struct context *context, struct pool *pool)
+{
+    /* Room for all that were made, so that giving one back never allocates. */
+    if (pool->made + MADE_AT_ONCE > pool->capacity) {
+        uint32_t capacity = 2 * pool->capacity + MADE_AT_ONCE;
+        uint32_t *names = realloc(pool->names, capacity * sizeof *names);
+        if (!names)
+            return false;
+        pool->names = names;
+        pool->capacity = capacity;
+    }
+    uint32_t fresh[MADE_AT_ONCE] = {0}, before = pool->count;
+    BY_API(context, glGenQueries)(MADE_AT_ONCE, fresh);
+    for (int index = 0; index < MADE_AT_ONCE; index++)
+        if (fresh[index] && hashmap_put(&IN_CONTEXT(context, queries_state)->owned, fresh[index], pool))
+            pool->names[pool->count++] = fresh[index];
+    pool->made += pool->count - before;
+    return pool->count > before;
+}
+
 static uint32_t take(struct context *context, enum query_kind kind)
 {
     struct pool *pool = &IN_CONTEXT(context, queries_state)->pools[kind];
-    if (!pool->count) {
-        /* Room for all that were made, so that giving one back never allocates. */
-        if (pool->made + MADE_AT_ONCE > pool->capacity) {
-            uint32_t capacity = 2 * pool->capacity + MADE_AT_ONCE;
-            uint32_t *names = realloc(pool->names, capacity * sizeof *names);
-            if (!names)
-                return 0;
-            pool->names = names;
-            pool->capacity = capacity;
-        }
-        uint32_t fresh[MADE_AT_ONCE] = {0};
-        BY_API(context, glGenQueries)(MADE_AT_ONCE, fresh);
-        for (int index = 0; index < MADE_AT_ONCE; index++)
-            if (fresh[index] && hashmap_put(&IN_CONTEXT(context, queries_state)->owned, fresh[index], pool))
-                pool->names[pool->count++] = fresh[index];
-        pool->made += pool->count;
-    }
-    return pool->count ? pool->names[--pool->count] : 0;
+    pool->taken++;
+    return pool->count || make_more(context, pool) ? pool->names[--pool->count] : 0;
+}
+
+void queries_stock_up(struct context *context)
+{
+    struct pool *pool = &IN_CONTEXT(context, queries_state)->pools[QUERY_TIMESTAMP];
+    uint32_t wanted = pool->taken + pool->taken / 2 + MADE_AT_ONCE;
+    pool->taken = 0;
+    if (pool->count < wanted)
+        AS_OWN_TIME(current_thread, while (pool->count < wanted && make_more(context, pool)) {});
 }
 
 void query_recycle(struct context *context, enum query_kind kind, uint32_t name)
@@ -68,6 +82,23 @@ static bool program_has_open(const struct context *context, uint32_t target)
     if (LOAD(queries_may_clash) || context->is_late)
         INTERNAL_GL(glGetQueryiv)(target, GL_CURRENT_QUERY, &name);
     return name != 0;
+}
+
+uint32_t query_begin_elapsed(struct context *context)
+{
+    const struct queries *queries = IN_CONTEXT(context, queries_state);
+    int32_t name = 0;
+    if (context->is_late)
+        BY_API(context, glGetQueryiv)(GL_TIME_ELAPSED, GL_CURRENT_QUERY, &name);
+    if (name || queries->program_times || queries->lists_time || !(name = (int32_t)take(context, QUERY_TIMESTAMP)))
+        return 0;
+    BY_API(context, glBeginQuery)(GL_TIME_ELAPSED, (uint32_t)name);
+    return (uint32_t)name;
+}
+
+void query_end_elapsed(const struct context *context)
+{
+    BY_API(context, glEndQuery)(GL_TIME_ELAPSED);
 }
 
 static bool program_counts_samples(const struct context *context)
@@ -138,8 +169,13 @@ void queries_give_up(struct call *call, int32_t count, const uint32_t *names)
 void queries_see(struct call *call, uint32_t target, bool begins)
 {
     struct context *context = call->thread->context;
-    if (target == GL_TIME_ELAPSED || !context)
+    if (!context)
         return;
+    if (target == GL_TIME_ELAPSED) {
+        IN_CONTEXT(context, queries_state)->program_times = begins;
+        IN_CONTEXT(context, queries_state)->lists_time |= context->is_in_list;
+        return;
+    }
     queries_may_clash = true;
     if (begins || IN_CONTEXT(context, queries_state)->open_by_program)
         IN_CONTEXT(context, queries_state)->open_by_program += begins ? 1 : -1;

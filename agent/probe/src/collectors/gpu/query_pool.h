@@ -13,6 +13,12 @@ DECLARE_HOOK(query_taken, struct context *context, uint32_t name);
 uint32_t query_timestamp(struct context *context);
 uint32_t query_begin(struct context *context, enum query_kind kind);
 void query_end(enum query_kind kind);
+/* These use the pool of timestamps, in a context that has none. */
+uint32_t query_begin_elapsed(struct context *context);
+void query_end_elapsed(const struct context *context);
+
+/* Between frames, makes the queries that the next is likely to need. Making them drains a threaded driver. */
+void queries_stock_up(struct context *context);
 
 bool query_is_ready(const struct context *context, uint32_t name);
 uint64_t query_result(const struct context *context, uint32_t name);

@@ -6,14 +6,13 @@
 #include "core/frame.h"
 #include "gl/internal_calls.h"
 
+/* Some drivers wait for the GPU when asked whether a result is there. After so many slow answers in a row, they are asked
+ * only about batches so old that it has finished. */
+enum { SLOW_POLLS_PER_SECOND = 5000, SLOW_POLLS_TO_LAG = 3, LAG_BATCHES = 3 };
+
 CONTEXT_STATE struct gpu gpu_state;
 
 _Atomic int64_t gpu_latest_frame_ns = NOT_MEASURED;
-
-static struct timing *timing_at(const struct gpu *gpu, uint64_t index)
-{
-    return &gpu->timings[index % MAX_TIMINGS];
-}
 
 static void spoil_pending(struct gpu *gpu)
 {
@@ -65,6 +64,12 @@ static void place(struct context *context, struct timing *timing, uint64_t now)
     struct event *event = &timing->event;
     uint64_t first = query_result(context, timing->start_query);
     uint64_t last = query_result(context, timing->queries[QUERY_TIMESTAMP]);
+    if (!first && !last) {
+        gpu->clock = (struct gpu_clock){.stands_still = true};
+        gpu->announced = 0;
+    }
+    if (!gpu->clock.bits)
+        return;
     uint64_t start = gpu_clock_to_ticks(&gpu->clock, first, event->start);
     double elapsed = gpu_clock_elapsed_ticks(&gpu->clock, first, last);
     /* The fit is only as good as it is near. */
@@ -86,6 +91,19 @@ static void place(struct context *context, struct timing *timing, uint64_t now)
     event->values[GPU_NS] = clock_ticks_to_ns(end - start);
 }
 
+/* Without timestamps, the work is placed as early as it can have run. */
+static void place_elapsed(struct context *context, struct timing *timing, uint64_t now)
+{
+    struct gpu *gpu = gpu_of(context);
+    uint64_t elapsed_ns = query_result(context, timing->queries[QUERY_TIMESTAMP]);
+    if (elapsed_ns > (uint64_t)clock_ticks_to_ns(now - timing->issued) * 11 / 10)
+        return;
+    uint64_t start = later(gpu->previous_end, timing->event.start);
+    gpu->previous_end = start + (uint64_t)((double)elapsed_ns * (double)clock_ticks_per_second / 1e9);
+    timing->event.values[GPU_DELAY_TICKS] = (int64_t)(start - timing->event.start);
+    timing->event.values[GPU_NS] = (int64_t)elapsed_ns;
+}
+
 static void resolve(struct thread *thread, struct context *context, struct timing *timing, bool can_read)
 {
     struct gpu *gpu = gpu_of(context);
@@ -95,6 +113,8 @@ static void resolve(struct thread *thread, struct context *context, struct timin
     if (timing->method == TIMED_BY_DRAWS && gpu->sum_start && gpu->sum_ns >= 0) {
         values[GPU_DELAY_TICKS] = (int64_t)(later((uint64_t)gpu->sum_start, timing->event.start) - timing->event.start);
         values[GPU_NS] = gpu->sum_ns;
+    } else if (can_read && timing->method == TIMED_ELAPSED && timing->queries[QUERY_TIMESTAMP]) {
+        place_elapsed(context, timing, clock_ticks());
     } else if (can_read && timing->method != TIMED_NOT && timing->start_query && timing->queries[QUERY_TIMESTAMP]) {
         place(context, timing, clock_ticks());
     }
@@ -145,13 +165,24 @@ static bool is_ready(const struct context *context, uint64_t end)
     return true;
 }
 
+static bool poll(const struct context *context, uint64_t end)
+{
+    struct gpu *gpu = gpu_of(context);
+    if (gpu->slow_polls == SLOW_POLLS_TO_LAG)
+        return gpu->batch_count - timing_at(gpu, end - 1)->ends_batch >= LAG_BATCHES && is_ready(context, end);
+    uint64_t start = clock_ticks();
+    bool is_there = is_ready(context, end);
+    gpu->slow_polls = is_there && (clock_ticks() - start) * SLOW_POLLS_PER_SECOND > clock_ticks_per_second ? gpu->slow_polls + 1 : 0;
+    return is_there;
+}
+
 static void read_batches(struct thread *thread, struct context *context, bool wait)
 {
     struct gpu *gpu = gpu_of(context);
     for (uint64_t end = gpu->tail + 1; end <= gpu->head; end++) {
         if (!timing_at(gpu, end - 1)->ends_batch)
             continue;
-        if (!wait && !is_ready(context, end))
+        if (!wait && !poll(context, end))
             return;
         bool is_disjoint = context->can.is_es && context->can.has_timers && internal_get_integer(GL_GPU_DISJOINT_EXT);
         if (is_disjoint) {
@@ -171,6 +202,21 @@ static void read_batches(struct thread *thread, struct context *context, bool wa
     }
 }
 
+static void collect(struct thread *thread, struct context *context, bool wait)
+{
+    /* With a query buffer bound, our result pointer would be taken as an offset into it. */
+    uint32_t buffer = context->can.has_query_buffer ? (uint32_t)internal_get_integer(GL_QUERY_BUFFER_BINDING) : 0;
+    if (buffer && !INTERNAL_GL(glIsBuffer)(buffer))
+        return; /* Deleted in another context: it could not be bound again. */
+    if (buffer)
+        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, 0);
+    if (!wait)
+        internal_get_integer(GL_MAX_TEXTURE_SIZE); /* So that a threaded driver's backlog does not count as a slow answer. */
+    read_batches(thread, context, wait);
+    if (buffer)
+        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, buffer);
+}
+
 void gpu_collect(struct thread *thread, bool wait)
 {
     struct context *context = callable_context(thread);
@@ -180,21 +226,10 @@ void gpu_collect(struct thread *thread, bool wait)
     gpu->collected = clock_ticks();
     if (gpu->head == gpu->tail)
         return;
-    timing_at(gpu, gpu->head - 1)->ends_batch = true;
-    /* With a query buffer bound, our result pointer would be taken as an offset into it. */
-    uint32_t buffer = context->can.has_query_buffer ? (uint32_t)internal_get_integer(GL_QUERY_BUFFER_BINDING) : 0;
-    if (buffer && !INTERNAL_GL(glIsBuffer)(buffer))
-        return; /* Deleted in another context: it could not be bound again. */
-    if (buffer)
-        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, 0);
-    AS_OWN_TIME(thread, read_batches(thread, context, wait));
-    if (buffer)
-        INTERNAL_GL(glBindBuffer)(GL_QUERY_BUFFER, buffer);
-}
-
-ON(frame_started, struct thread *thread)
-{
-    gpu_collect(thread, false);
+    struct timing *last = timing_at(gpu, gpu->head - 1);
+    gpu->batch_count++;
+    last->ends_batch = last->ends_batch ? last->ends_batch : gpu->batch_count;
+    AS_OWN_TIME(thread, collect(thread, context, wait));
 }
 
 ON(context_freed, struct thread *thread, struct context *context)

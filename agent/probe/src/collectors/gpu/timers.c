@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collectors/gpu/recompiles.h"
 #include "collectors/gpu/results.h"
 #include "collectors/gpu/timings.h"
 #include "core/dispatch.h"
@@ -16,30 +17,53 @@
 static void announce(struct context *context)
 {
     struct gpu *gpu = gpu_of(context);
-    const char *reason = gpu->clock.bits ? "" : context->can.has_timers
-        ? "The driver's timer queries have no counter."
-        : "The driver has no timer queries (ARB_timer_query or EXT_disjoint_timer_query).";
+    const char *reason = gpu_can_time(gpu)        ? ""
+                       : gpu->clock.stands_still ? "The driver's timestamps always read 0."
+                       : context->can.has_timers ? "The driver's timer queries have no counter."
+                                                 : "The driver has no timer queries (ARB_timer_query or EXT_disjoint_timer_query).";
     struct note note = note_begin("timer", context->id);
-    note_text(&note, "method", !gpu->clock.bits ? "none" : gpu->flushes ? "flushed timestamps" : "timestamps", -1);
+    note_text(&note, "method", !gpu_can_time(gpu) ? "none" : gpu->flushes ? "flushed timestamps" : "timestamps", -1);
     note_text(&note, "reason", reason, -1);
+    note_integer(&note, "uses_elapsed", gpu->uses_elapsed);
     if (gpu->clock.resolution_ns)
         note_integer(&note, "resolution_ns", (int64_t)gpu->clock.resolution_ns);
     note_end(&note);
+}
+
+static void prepare(struct context *context)
+{
+    struct gpu *gpu = gpu_of(context);
+    gpu->is_started = true;
+    gpu_clock_start(&gpu->clock, context);
+    gpu->uses_elapsed = !gpu->clock.bits && !gpu->clock.stands_still && gpu_clock_bits(context, GL_TIME_ELAPSED);
+    const enum function getters[] = {ID_glGetBooleanv, ID_glGetFloatv, ID_glGetIntegerv, ID_glGetInteger64v, ID_glGetInteger64vEXT};
+    for (size_t index = 0; context->can.is_es && index < COUNT_OF(getters); index++)
+        call_demand(getters[index], 1); /* For `gpu_share_disjoint`. */
+}
+
+ON(context_settled, struct thread *thread)
+{
+    struct context *context = thread->context;
+    if (!(thread->gather & GATHER_AROUND_DRAWS))
+        return;
+    if (!gpu_of(context)->is_started)
+        AS_OWN_TIME(thread, prepare(context));
+    if (gpu_can_time(gpu_of(context)))
+        queries_stock_up(context);
+}
+
+ON(frame_started, struct thread *thread)
+{
+    gpu_collect(thread, false);
 }
 
 static bool start(struct thread *thread, struct context *context)
 {
     struct gpu *gpu = gpu_of(context);
     struct arena *arena = ACQUIRE(session.arena);
-    if (!gpu->is_started) {
-        gpu->is_started = true;
-        gpu->timings = calloc(MAX_TIMINGS, sizeof *gpu->timings);
-        gpu_clock_start(&gpu->clock, context);
-        const enum function getters[] = {ID_glGetBooleanv, ID_glGetFloatv, ID_glGetIntegerv, ID_glGetInteger64v, ID_glGetInteger64vEXT};
-        for (size_t index = 0; context->can.is_es && index < COUNT_OF(getters); index++)
-            call_demand(getters[index], 1); /* For `gpu_share_disjoint`. */
-    }
-    if (!arena || !gpu->timings)
+    if (!gpu->is_started)
+        AS_OWN_TIME(thread, prepare(context));
+    if (!arena)
         return false;
     if (gpu->binding != thread->binding) {
         gpu_abandon(thread, context);
@@ -62,16 +86,30 @@ static void enqueue(struct thread *thread, struct timing *timing)
     struct context *context = thread->context;
     struct gpu *gpu = gpu_of(context);
     struct process *process = ACQUIRE(session.process);
-    gpu->timings[gpu->head++ % MAX_TIMINGS] = *timing;
+    *timing_at(gpu, gpu->head++) = *timing;
     if (process && gpu->binding == session.binding)
         process->awaited++;
     timing->event.kind = 0;
 }
 
 /* A draw leaves room for the pass that it belongs to. */
-static bool has_room(const struct gpu *gpu, int count)
+static bool has_room(struct gpu *gpu, int count)
 {
-    return gpu->head - gpu->tail + (uint64_t)count <= MAX_TIMINGS;
+    if (gpu->head - gpu->tail + (uint64_t)count <= gpu->capacity)
+        return true;
+    uint64_t capacity = gpu->capacity ? 2 * gpu->capacity : FIRST_TIMINGS;
+    struct timing *larger = capacity <= MAX_TIMINGS ? malloc(capacity * sizeof *larger) : NULL;
+    if (!larger) {
+        NOTE_WARNING_ONCE("More than %llu GPU timings awaited their results at once. The rest were not taken.",
+                          (unsigned long long)gpu->capacity);
+        return false;
+    }
+    for (uint64_t index = gpu->tail; index < gpu->head; index++)
+        larger[index & (capacity - 1)] = *timing_at(gpu, index);
+    free(gpu->timings);
+    gpu->timings = larger;
+    gpu->capacity = capacity;
+    return true;
 }
 
 static uint32_t stamp(struct context *context, bool flush)
@@ -81,16 +119,33 @@ static uint32_t stamp(struct context *context, bool flush)
     return name;
 }
 
+static void begin_timing(struct context *context, struct timing *timing, bool flush)
+{
+    if (timing->method == TIMED_BETWEEN)
+        timing->start_query = stamp(context, flush);
+    else if (timing->method == TIMED_ELAPSED)
+        AS_OWN_TIME(current_thread, if (flush) INTERNAL_GL(glFlush)(); timing->elapsed_query = query_begin_elapsed(context));
+}
+
+static void end_timing(struct context *context, struct timing *timing, bool flush)
+{
+    timing->submitted = clock_ticks();
+    if (timing->elapsed_query) {
+        timing->queries[QUERY_TIMESTAMP] = timing->elapsed_query;
+        AS_OWN_TIME(current_thread, query_end_elapsed(context); if (flush) INTERNAL_GL(glFlush)());
+    } else if (timing->method == TIMED_BETWEEN || timing->method == TIMED_TO_END) {
+        timing->queries[QUERY_TIMESTAMP] = stamp(context, flush);
+    }
+}
+
 void gpu_end_pass(struct thread *thread)
 {
     struct context *context = callable_context(thread);
     if (!context || !gpu_of(context)->pass.event.kind)
         return;
     struct timing *pass = &gpu_of(context)->pass;
-    if (pass->method == TIMED_BETWEEN || pass->method == TIMED_TO_END) {
-        pass->submitted = clock_ticks();
-        pass->queries[QUERY_TIMESTAMP] = stamp(context, pass->method == TIMED_TO_END);
-    }
+    gpu_of(context)->pass_was_left = false;
+    end_timing(context, pass, pass->method != TIMED_BETWEEN && gpu_of(context)->flushes);
     if (has_room(gpu_of(context), 1)) {
         enqueue(thread, pass);
     } else {
@@ -112,13 +167,15 @@ static void begin_pass(struct call *call, struct context *context)
 {
     struct thread *thread = call->thread;
     struct gpu *gpu = gpu_of(context);
-    enum timing_method method = thread->gather & GATHER_DRAWS ? TIMED_BY_DRAWS : gpu->flushes ? TIMED_TO_END : TIMED_BETWEEN;
+    enum timing_method method = thread->gather & GATHER_DRAWS ? TIMED_BY_DRAWS
+                              : gpu->uses_elapsed             ? TIMED_ELAPSED
+                              : gpu->flushes                  ? TIMED_TO_END
+                                                              : TIMED_BETWEEN;
     gpu->pass = (struct timing){.event = event_about(call, EVENT_PASSES), .method = has_room(gpu, 2) ? method : TIMED_NOT};
     gpu->pass.event.start = 0; /* The call has yet to start. */
     gpu->pass.issued = clock_ticks();
     gpu->pass.event.values[PASSES_FRAMEBUFFER] = bindings_framebuffer(thread);
-    if (gpu->pass.method == TIMED_BETWEEN)
-        gpu->pass.start_query = stamp(context, false);
+    begin_timing(context, &gpu->pass, false);
 }
 
 static void begin_draw(struct call *call, struct context *context, uint32_t program_id)
@@ -132,13 +189,13 @@ static void begin_draw(struct call *call, struct context *context, uint32_t prog
             gpu->pass.method = TIMED_NOT;
         return;
     }
-    bool is_timed = thread->gather & GATHER_DRAWS && gpu->clock.bits;
-    gpu->draw = (struct timing){.event = event_about(call, EVENT_DRAWS), .method = is_timed ? TIMED_BETWEEN : TIMED_NEVER};
+    bool is_timed = thread->gather & GATHER_DRAWS && gpu_can_time(gpu);
+    enum timing_method method = !is_timed ? TIMED_NEVER : gpu->uses_elapsed ? TIMED_ELAPSED : TIMED_BETWEEN;
+    gpu->draw = (struct timing){.event = event_about(call, EVENT_DRAWS), .method = method};
     gpu->draw.event.start = 0;
     gpu->draw.issued = clock_ticks();
     gpu->draw.event.values[DRAWS_PROGRAM] = program_id;
-    if (is_timed)
-        gpu->draw.start_query = stamp(context, gpu->flushes);
+    begin_timing(context, &gpu->draw, gpu->flushes);
     if (thread->gather & GATHER_PIXELS && program_id && !(is_list && LOAD(queries_may_clash)))
         for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
             AS_OWN_TIME(thread, gpu->draw.queries[kind] = query_begin(context, kind));
@@ -151,7 +208,7 @@ ON(draw_starting, struct call *call, enum draw_kind kind)
     struct gpu *gpu = gpu_of(context);
     const struct event *pass = &gpu->pass.event;
     /* A context that never swaps has its passes cut, and its results read, here. */
-    if (pass->kind && pass->zone != thread->zone)
+    if (pass->kind && (pass->zone != thread->zone || gpu->pass_was_left))
         gpu_end_pass(thread);
     if (!thread->ends_frames && frame_is_over(gpu->collected, clock_ticks())) {
         gpu_end_pass(thread);
@@ -160,7 +217,7 @@ ON(draw_starting, struct call *call, enum draw_kind kind)
     if (!pass->kind) {
         if (!start(thread, context))
             return;
-        if (thread->gather & (GATHER_GPU | GATHER_DRAWS) && gpu->clock.bits)
+        if (thread->gather & (GATHER_GPU | GATHER_DRAWS) && gpu_can_time(gpu))
             begin_pass(call, context);
     }
     if (thread->gather & (GATHER_DRAWS | GATHER_PIXELS))
@@ -186,8 +243,9 @@ ON(draw_ended, struct call *call, int64_t vertices)
     for (int kind = QUERY_SAMPLES; kind < QUERY_KINDS; kind++)
         if (draw->queries[kind])
             AS_OWN_TIME(call->thread, query_end(kind));
-    if (draw->method == TIMED_BETWEEN)
-        draw->queries[QUERY_TIMESTAMP] = stamp(context, gpu_of(context)->flushes);
+    end_timing(context, draw, gpu_of(context)->flushes);
+    if (draw->queries[QUERY_SAMPLES])
+        recompiles_see_counted_draw(call);
     draw->event.values[DRAWS_VERTICES] = vertices;
     enqueue(call->thread, draw);
 }
@@ -207,9 +265,26 @@ ON(frame_ending, struct call *call)
 void gpu_see_context_switch(struct call *call, const void *handle)
 {
     struct thread *thread = call->thread;
+    struct context *context = thread->context;
+    bool is_released = context && context->handle != handle;
+    /* The program may rely on this to submit nothing, and even asking for a result may do so. */
+    if (context && !context->can.flushes_on_release && !context->is_destroyed) {
+        struct gpu *gpu = gpu_of(context);
+        if (!gpu->flushes)
+            gpu_end_pass(thread);
+        gpu->pass_was_left = gpu->pass.event.kind;
+        return;
+    }
     gpu_end_pass(thread);
-    if (thread->context && thread->context->handle != handle)
-        gpu_collect(thread, thread->context->is_destroyed);
+    if (is_released)
+        gpu_collect(thread, context->is_destroyed);
+}
+
+void gpu_see_program_timer(struct call *call, uint32_t target)
+{
+    const struct context *context = call->thread->context;
+    if (target == GL_TIME_ELAPSED && context && gpu_of(context)->uses_elapsed)
+        gpu_end_pass(call->thread);
 }
 
 void gpu_see_context_end(struct call *call, const void *handle)

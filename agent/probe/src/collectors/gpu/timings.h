@@ -5,7 +5,7 @@
 #include "collectors/gpu/query_pool.h"
 #include "core/event.h"
 
-enum { MAX_TIMINGS = 1 << 15 };
+enum { FIRST_TIMINGS = 1 << 8, MAX_TIMINGS = 1 << 18 };
 
 /* Passes and draws begin with the same values. */
 enum { GPU_END = PASSES_END, GPU_DELAY_TICKS = PASSES_DELAY_TICKS, GPU_NS = PASSES_GPU_NS };
@@ -16,6 +16,7 @@ enum timing_method {
     TIMED_NOT,      /* It has none, or lost one. */
     TIMED_BETWEEN,  /* From one to the other. */
     TIMED_TO_END,   /* A tiling renderer runs the first along with the work, so it shows only that work had begun. */
+    TIMED_ELAPSED,  /* By one GL_TIME_ELAPSED query, where there are no timestamps. */
     TIMED_BY_DRAWS, /* A pass whose draws were timed: their sum. */
     TIMED_NEVER,    /* A draw that was only counted. */
 };
@@ -23,19 +24,23 @@ enum timing_method {
 struct timing {
     struct event event;
     uint32_t start_query, queries[QUERY_KINDS]; /* That of QUERY_TIMESTAMP is the end's. */
+    uint32_t elapsed_query;                     /* While it is open. */
     uint64_t issued, submitted; /* When its first query went out, and when its last. */
     enum timing_method method;
-    bool ends_batch; /* A batch, usually a frame, is read whole or not at all. */
+    uint32_t ends_batch; /* The number of the batch, if it is its last. A batch, usually a frame, is read whole. */
 };
 
 struct gpu {
     bool is_started;
     struct gpu_clock clock;
-    struct timing *timings; /* A queue of MAX_TIMINGS. */
-    uint64_t head, tail;
+    bool uses_elapsed;
+    struct timing *timings; /* A queue, which grows. */
+    uint64_t head, tail, capacity;
+    uint32_t batch_count, slow_polls;
     uint32_t binding, announced; /* The agent that awaits them, and what it was told of the method. */
     struct timing pass, draw;    /* Under way, if their events have a kind. */
     bool flushes;
+    bool pass_was_left; /* The context was released in the midst of it. */
     uint64_t collected, previous_end;
     int64_t sum_start, sum_ns; /* Of the draws read since the last pass. */
     bool owes_disjoint;
@@ -46,4 +51,14 @@ HIDDEN_EXTERN struct gpu gpu_state;
 static inline struct gpu *gpu_of(const struct context *context)
 {
     return IN_CONTEXT(context, gpu_state);
+}
+
+static inline struct timing *timing_at(const struct gpu *gpu, uint64_t index)
+{
+    return &gpu->timings[index & (gpu->capacity - 1)];
+}
+
+static inline bool gpu_can_time(const struct gpu *gpu)
+{
+    return gpu->clock.bits || gpu->uses_elapsed;
 }
