@@ -47,12 +47,25 @@ def choose_row(table, text):
 
 def show_demo(window, folder):
     window.set_theme("Dark")
+    save(window, folder / "summary.png")
+
+    samples = driving.show_tab(window, "Flame graph")
+    samples.less_usual.click()
+    driving.settle(window)
+    window.tabs.filter.setText("find_path")
+    samples.accept_filter()
+    window.tabs.filter.clear()
+    samples.flame.back()
+    samples.flame.skip_trunk()
+    save(window, folder / "flame-graph.png")
+
+    window.workspace.show_in_graph(None)
     functions = driving.show_tab(window, "Functions")
     driving.drag_frames(window, UPLOAD_FRAME - 20, UPLOAD_FRAME + 20)
     choose_row(functions.table, "glTexSubImage2D")
     driving.click_row(functions.calls, 0)
     driving.hover(window.pane.graph, driving.over_frame(window, UPLOAD_FRAME + 60) - QPoint(0, 60))
-    save(window, folder / "viewer.png")
+    save(window, folder / "functions.png")
 
     window.workspace.show_in_graph(None)
     driving.drag_frames(window, UPLOAD_FRAME + 10, UPLOAD_FRAME + 12)

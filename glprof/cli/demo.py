@@ -14,7 +14,7 @@ from glprof_protocol.errors import GlprofError
 if TYPE_CHECKING:
     from glprof_viewer.window import Window
 
-GATHER = ("calls", "gpu", "draws", "pixels", "memory", "stacks", "sched", "thumbnails")
+GATHER = ("calls", "gpu", "draws", "pixels", "samples", "memory", "stacks", "sched", "thumbnails")
 
 
 def demo() -> None:

@@ -1,5 +1,4 @@
 import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +8,8 @@ import typer
 from rich.console import Console
 
 from glprof.cli import _selection, _symbols, _terminal
-from glprof_recording.export import Progress
-from glprof_recording.export.chrome import write_chrome
-from glprof_recording.export.csv import write_csv
-from glprof_recording.export.folded import write_folded
+from glprof_recording.export.formats import FORMATS
 from glprof_recording.queries.losses import warnings
-from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 
 
@@ -44,24 +39,15 @@ def export(
     symbols: _symbols.Folders = None,
 ) -> None:
     """Write a recording in a format that other tools read."""
-    write = _writer(kind)
     selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     _symbols.use(selection, symbols)
     with rich.progress.Progress(
         console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
     ) as bar:
         task = bar.add_task("Exporting", total=1)
-        write(selection, output.expanduser(), lambda share: bar.update(task, completed=share))
+        FORMATS[kind].write(selection, output.expanduser(), lambda share: bar.update(task, completed=share))
     sentences = warnings(selection)
     if kind in (Format.CHROME, Format.PARQUET) and not gathered(selection, "calls"):
         sentences.append("The export lists no calls, as the recording holds none singly. Gather calls to get them.")
     for sentence in sentences:
         print(f"glprof: {_terminal.printable(sentence)}", file=sys.stderr)
-
-
-def _writer(kind: Format) -> Callable[[Selection, Path, Progress], None]:
-    if kind is Format.PARQUET:
-        from glprof_recording.export.parquet import write_parquet  # It needs the extra.
-
-        return write_parquet
-    return {Format.CHROME: write_chrome, Format.CSV: write_csv, Format.FOLDED: write_folded}[kind]

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from glprof.cli import _selection, _symbols, _terminal
+from glprof.cli import _selection, _summary, _symbols, _terminal
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.calls.overhead import LeaveOut
-from glprof_recording.report.contents import Report, as_json, build_report
+from glprof_recording.report.contents import as_json, build_report
 from glprof_recording.report.sections import report_sections
 
 
@@ -25,33 +25,29 @@ def report(
     without_probe: Annotated[
         bool, typer.Option("--without-probe", help="Take the probe's own cost off frame and function times.")
     ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every table in full, each slow frame, and the method.")
+    ] = False,
     wants_json: _selection.Json = False,
     html: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write one web page that needs no other file.")
     ] = None,
 ) -> None:
-    """Say where a recording's time went, and why its slow frames were slow."""
+    """Say where a recording's time went, why its slow frames were slow, and what to change."""
     if wants_json and html:
         raise GlprofError("Choose one of --json and --html.")
     selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     _symbols.use(selection, symbols)
-    found = build_report(selection, leave_out=leave_out, without_probe=without_probe)
+    found = build_report(selection, leave_out=leave_out, without_probe=without_probe, everything=everything)
     if html:
         from glprof_recording.export.page import write_page  # Jinja2 takes a while to load.
 
-        write_page(found, html)
+        write_page(found, html, everything=everything)
     elif wants_json:
         print(json.dumps(as_json(found), indent=2))
     else:
-        _print_tables(found)
-
-
-def _print_tables(found: Report) -> None:
-    console = _terminal.open_console()
-    for section in report_sections(found):
-        console.print(section.title, style="bold")
-        if section.rows:
-            _terminal.print_table(console, section.columns, section.rows)
-        for sentence in section.sentences:
-            console.print(_terminal.printable(sentence))
-        console.print()
+        console = _terminal.open_console()
+        console.width = min(console.width, _summary.WIDTH_COLUMNS)
+        _summary.print_summary(console, found, everything=everything)
+        if everything:
+            _terminal.print_sections(_terminal.open_console(), report_sections(found))

@@ -1,4 +1,4 @@
-"""The planted faults: three hitches that come round in a cycle, and one shader that is costly in every frame.
+"""The planted faults: four hitches that come round in a cycle, and one shader that is costly in every frame.
 
 GL is imported inside the functions, so that the table can be read on a host without it.
 """
@@ -6,6 +6,7 @@ GL is imported inside the functions, so that the table can be read on a host wit
 from __future__ import annotations
 
 import secrets
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from glprof.demo.skybox import Skybox
 
 CYCLE_FRAMES = 240
+_GRID_CELLS = 360
 # The label of the program that takes most of the GPU's time. See `clouds` in shaders/planet.frag.
 COSTLY_PROGRAM = "planet"
 
@@ -53,15 +55,27 @@ def read_back_skybox(skybox: Skybox) -> None:
     GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, 0)
 
 
+def find_path(_skybox: Skybox) -> None:
+    """Search a whole grid in one frame, instead of a part of it in each. No GL call shows this; only samples do."""
+    steps, frontier = {(0, 0): 0}, deque([(0, 0)])
+    while frontier:
+        x, y = here = frontier.popleft()
+        for there in ((x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)):
+            if there not in steps and 0 <= min(there) <= max(there) < _GRID_CELLS:
+                steps[there] = steps[here] + 1
+                frontier.append(there)
+
+
 class Fault(NamedTuple):
     frame: int  # within the cycle, from 0
     cause: str
-    function: str  # the GL function to blame
+    function: str  # the GL function to blame, if any
     name: str  # on the HUD, and of the debug group around it
     run: Callable[[Skybox], None]
 
 
 FAULTS = (
+    Fault(30, "application", "", "path search", find_path),
     Fault(60, "shader-compile", "glLinkProgram", "shader compile", compile_shader_mid_frame),
     Fault(120, "upload", "glTexSubImage2D", "texture upload", upload_whole_skybox),
     Fault(180, "sync", "glReadPixels", "readback", read_back_skybox),

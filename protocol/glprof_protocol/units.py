@@ -25,6 +25,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def shortened(name: str, letters: int) -> str:
+    return name if len(name) <= letters else f"{name[: letters // 2 - 1]}…{name[-(letters // 2) :]}"
+
+
 def _scaled(value: float | None, step: int, units: Sequence[str]) -> str:
     if value is None or value != value:
         return ABSENT

@@ -41,7 +41,7 @@ def test_a_planted_regression_fails_the_gate(build, tmp_path):
 @pytest.mark.parametrize(
     ("frames", "gate", "status", "start"),
     [
-        ("40-59", [], 0, "Slower: +20.0% a frame, 10.0 ms → 12.0 ms (95% interval +20.0% to +20.0%)"),
+        ("40-59", [], 0, "Slower: +20.0% per frame, 10.0 ms → 12.0 ms (95% interval +20.0% to +20.0%)"),
         ("40-59", ["--fail-above", " 5% "], 1, "Slower"),
         ("40-59", ["--fail-above", "25"], 0, "Slower"),
         ("20-39", ["--fail-above", "5"], 0, "Same: +2.0%"),

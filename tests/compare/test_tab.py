@@ -32,7 +32,7 @@ def test_two_ranges_by_dragging(window):
     assert "select other frames" in tab.hint.text()
 
     driving.drag_frames(window, 35, 50)
-    assert tab.headline.text().startswith("Slower: +40.0% a frame, 10.0 ms → 14.0 ms")
+    assert tab.headline.text().startswith("Slower: +40.0% per frame, 10.0 ms → 14.0 ms")
     assert tab.tables["functions"].texts()[0] == [
         "glDrawArrays",
         "+4.00 ms",

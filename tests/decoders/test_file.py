@@ -50,7 +50,7 @@ def test_format_1_opens_whole(tmp_path):
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, damage):
     (path := tmp_path / "r").write_bytes(damaged(FORMAT_1.read_bytes(), damage))
     with suppress(GlprofError):
-        assert build_report(support.opened(path)).frames.count <= 8
+        assert build_report(support.opened(path)).summary.frames.count <= 8
 
 
 def test_each_kind_of_bad_file_is_named(tmp_path):

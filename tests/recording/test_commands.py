@@ -84,7 +84,7 @@ def test_calls_as_json(path):
 def test_tables(path):
     assert (
         "Frame 10 took 35.0 ms, 30.0 ms more than usual: 30.0 ms in glLinkProgram."
-        in support.glprof("report", path).stdout
+        in support.glprof("report", path, "--all").stdout
     )
     rows = support.glprof("calls", path, "--frames", 10).stdout.splitlines()
     assert len(rows) == 5 and rows[1].split() == ["10", "50.000000", "30.0", "ms", "812", "1", "glLinkProgram"]
@@ -107,7 +107,7 @@ def test_bad_input_names_the_cause(path, arguments, said):
 def test_text_from_the_program_cannot_drive_the_terminal(tmp_path):
     zone = Zone(process=made.PROCESS, id=1, parent=0, name="[red]\x1b[2J\u202e:smile:", kind="group")
     text = "9 * work 1ms\nz {, glLinkProgram 30ms, }"
-    printed = support.glprof("report", made.write(tmp_path / "odd.glprof", text, more_notes=[zone])).stdout
+    printed = support.glprof("report", made.write(tmp_path / "odd.glprof", text, more_notes=[zone]), "--all").stdout
     assert printed.count(r"[red]\x1b[2J\u202e:smile:") == 2 and "\x1b" not in printed
 
 

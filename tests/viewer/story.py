@@ -66,7 +66,8 @@ def choose_file(window, path):
 
 
 def counts_shown(window):
-    return {row[0]: int(row[1].replace(",", "")) for row in driving.show_tab(window, "Functions").table.texts()}
+    rows = driving.show_tab(window, "Functions").table.texts()
+    return {row[0]: int(row[1].replace(",", "")) for row in rows if row[0] != "(outside GL)"}
 
 
 def check_frames(window, first, last):

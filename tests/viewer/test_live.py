@@ -131,7 +131,7 @@ def test_gather_and_its_options_reach_the_agent(watching):
     story.start_recording(window, 20)
     story.stop_recording(window)
     request = window.workspace.whole.reader.header.request
-    assert (request.gather, request.gpu_flush) == (("calls", "sched"), "never")
+    assert (request.gather, request.gpu_flush) == (("calls", "samples", "sched"), "never")
     driving.drag_frames(window, 5, 14)
     assert story.counts_shown(window)["glCullFace"] == 10
 
@@ -204,7 +204,7 @@ def test_the_recording_of_a_killed_viewer_is_offered(open_window, spawn, counted
     viewer = spawn([sys.executable, "-c", RECORDING_VIEWER, address], cwd=support.ROOT, stdout=subprocess.PIPE)
     assert viewer.stdout.readline() == "recording\n"
     [path] = scratch_home.rglob("unsaved.glprof")
-    support.wait_for_frames(path, 21)
+    support.wait_for_frames(path, 100)  # Calls arrive a round after their frames.
     assert not Draft.abandoned()
     viewer.send_signal(signal.SIGKILL)
     viewer.wait()

@@ -43,17 +43,17 @@ def over(view, row, time_ns):
 def test_functions_sort_filter_and_copy(window):
     table = show_tab(window, "Functions").table
     QAbstractItemModelTester(table.model(), QAbstractItemModelTester.FailureReportingMode.Fatal, table)
-    assert table.texts()[0] == ["glXSwapBuffers", "100", "600 ms", "71.4%", "6.00 ms", "6.00 ms", "6.00 ms"]
+    assert table.texts()[0] == ["glXSwapBuffers", "100", "600 ms", "57.7%", "6.00 ms", "6.00 ms", "6.00 ms"]
     header = table.horizontalHeader()
-    for expected in (["1,001", "100", "100", "1"], ["1", "100", "100", "1,001"]):
+    for expected in (["1,001", "100", "100", "1", "–"], ["1", "100", "100", "1,001", "–"]):
         click(header.viewport(), QPoint(header.sectionViewportPosition(1) + 20, 8))
         assert column(table, "Count") == expected
     search(window, " teximage ")
     press(window, "Return")
     press(window, "Ctrl+C")
     assert QApplication.clipboard().text().splitlines() == [
-        "Function\tCount\tTotal\tShare\tMin\tMean\tMax",
-        "glTexImage2D\t1\t30.0 ms\t3.6%\t30.0 ms\t30.0 ms\t30.0 ms",
+        "Function\tCount\tTotal\tOf frame time\tMin\tMean\tMax",
+        "glTexImage2D\t1\t30.0 ms\t2.9%\t30.0 ms\t30.0 ms\t30.0 ms",
     ]
 
 

@@ -53,9 +53,11 @@ class Workspace(QObject):
     timeline_moved = Signal(object)  # Its first frame and the one after its last, or None where it shows all or none.
     calls_wanted = Signal(object)
     samples_wanted = Signal(object, str)  # A SampleFilter, and what to search for.
+    slow_frame_wanted = Signal(int)
+    function_wanted = Signal(str)
     frames_wanted = Signal(object)
     tab_added = Signal(object)
-    tab_wanted = Signal(object)
+    tab_wanted = Signal(object)  # The tab, or its title.
     action_added = Signal(str, object)
     noticed = Signal(str)
 
@@ -94,11 +96,11 @@ class Workspace(QObject):
     def add_tab(self, tab: QWidget) -> None:
         self.tab_added.emit(tab)
 
-    def show_tab(self, tab: QWidget) -> None:
+    def show_tab(self, tab: QWidget | str) -> None:
         self.tab_wanted.emit(tab)
 
     def add_action(self, menu: str, text: str, triggered: Callable[[], object], *keys: str) -> QAction:
-        """`menu` is File, Record, Edit, View, Go, Tools or Help."""
+        """`menu` is File, Export, Record, Edit, View, Go, Tools or Help."""
         action = QAction(text, self.window)
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.triggered.connect(lambda: triggered())

@@ -6,9 +6,13 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from glprof_recording.queries.breakdown import PARTS, TITLES, Breakdown
 from glprof_recording.queries.calls.functions import function_totals
 from glprof_recording.queries.calls.zones import walk, zone_tree
 from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
+from glprof_recording.queries.samples.hotspots import hotspots
+from glprof_recording.queries.samples.stacks import stacks_of
+from glprof_recording.queries.samples.weights import of_threads, summed_samples
 from glprof_recording.queries.selection import Selection
 
 # A part of a change is named as a reason if it is at least this share of both parts together.
@@ -82,6 +86,28 @@ def function_changes(before: Selection, after: Selection) -> list[Change]:
             (total.name,): _per_frame(side, total.function, total.count, total.total_ns)
             for total in function_totals(side)
         }
+
+    return _matched(costs(before), costs(after))
+
+
+def part_changes(old: Breakdown, new: Breakdown) -> list[Change]:
+    """They add up to the change in the mean frame."""
+    parts = [part for part in PARTS if old.parts_ns[part] or new.parts_ns[part]]
+    return _ranked(
+        [Change((TITLES[part],), Cost(0, old.parts_ns[part]), Cost(0, new.parts_ns[part])) for part in parts]
+    )
+
+
+def hotspot_changes(before: Selection, after: Selection) -> list[Change]:
+    """By the time that each function ran itself, on any thread. They match by name and by their module's."""
+
+    def costs(side: Selection) -> dict[tuple[str, ...], Cost]:
+        found: dict[tuple[str, ...], Cost] = {}
+        samples = of_threads(summed_samples(side), None if side.thread is None else [side.thread])
+        for each in hotspots(stacks_of(side), samples):
+            if each.self_ns:
+                _add(found, (each.function.module_name, each.function.name), Cost(0, each.self_ns / len(side.numbers)))
+        return found
 
     return _matched(costs(before), costs(after))
 

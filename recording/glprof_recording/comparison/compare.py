@@ -9,15 +9,18 @@ from glprof_protocol.constants import Lost
 from glprof_protocol.tables import Rows
 from glprof_recording.comparison import changes
 from glprof_recording.comparison.changes import Change
+from glprof_recording.comparison.counters import CounterChange, counter_changes
 from glprof_recording.comparison.environment import Difference, differences
 from glprof_recording.comparison.noise import machine_doubts
 from glprof_recording.comparison.pairing import pair
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
+from glprof_recording.queries.breakdown import Breakdown, breakdown
 from glprof_recording.queries.calls.overhead import frame_thread_totals
 from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics, is_incomplete
 from glprof_recording.queries.frames.subsets import of_numbers
 from glprof_recording.queries.gpu.times import gpu_frames, gpu_timer
 from glprof_recording.queries.losses import warnings
+from glprof_recording.queries.samples.weights import has_samples
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 
@@ -30,6 +33,7 @@ class Side:
     traced: Selection | None  # Those of them whose calls were all counted.
     frames: FrameStatistics
     gpu_mean_ns: int | None
+    breakdown: Breakdown
     # These two are a frame's, on the thread that ends it, and make up the time between its calls.
     outside_gl_ns: float | None
     probe_ns: float | None  # Timer queries and their flushes, which may wait for the GPU; thumbnails; stacks.
@@ -52,7 +56,11 @@ class Comparison:
     before: Side
     after: Side
     verdict: Verdict
-    functions: list[Change]  # These three have the greatest change first, either way.
+    parts: list[Change]  # Of the breakdown. These lists have the greatest change first, either way.
+    functions: list[Change]
+    hotspots: list[Change]  # A path is a module and a function.
+    passes: list[Change]
+    counters: list[CounterChange]
     zones: list[Change]
     programs: list[Change]
     environment: list[Difference]
@@ -93,7 +101,13 @@ def compare_selections(
         before=old,
         after=new,
         verdict=verdict,
+        parts=changes.part_changes(old.breakdown, new.breakdown),
         functions=functions,
+        hotspots=changes.hotspot_changes(old.selection, new.selection)
+        if has_samples(before) and has_samples(after)
+        else [],
+        passes=[],
+        counters=counter_changes(old.selection, new.selection),
         zones=zones,
         programs=programs,
         environment=environment,
@@ -111,7 +125,8 @@ def _side(selection: Selection) -> Side:
         inside_ns = frame_thread_totals(traced, traced.spans)["total_ns"].sum()
         probe_ns = float(traced.frames["injected_ns"].clip(min=0).mean())
         outside_gl_ns = max(float(traced.frames["duration_ns"].sum() - inside_ns) / len(numbers) - probe_ns, 0)
-    return Side(selection, traced, frame_statistics(selection), gpu_frames(selection).mean_ns, outside_gl_ns, probe_ns)
+    figures = frame_statistics(selection), gpu_frames(selection).mean_ns, breakdown(selection)
+    return Side(selection, traced, *figures, outside_gl_ns, probe_ns)
 
 
 def _changed_frames(old: Side, new: Side) -> list[FramePair]:
@@ -123,7 +138,9 @@ def _changed_frames(old: Side, new: Side) -> list[FramePair]:
 def _warnings(old: Side, new: Side, verdict: Verdict) -> list[str]:
     sentences = []
     if verdict.interval_percent is None:
-        sentences.append(f"A verdict needs {MIN_FRAMES} frames on each side, so any change reads as the same.")
+        sentences.append(f"A verdict needs {MIN_FRAMES} frames on each side. Record more.")
+    elif not verdict.is_conclusive:
+        sentences.append("The runs are too noisy for a verdict. Record for longer, or on a quieter machine.")
     for name, side in (("Before", old), ("After", new)):
         if not gathered(side.selection, "calls", "totals"):
             sentences.append(
@@ -155,6 +172,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     interval = verdict.interval_percent
     return {
         "verdict": verdict.word,
+        "conclusive": verdict.is_conclusive,
         "frame_change_percent": round(verdict.change_percent, 3),
         "interval_percent": None if interval is None else [round(end, 3) for end in interval],
         "before": _side_json(comparison.before),
@@ -167,6 +185,12 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
             for change in comparison.zones
         ],
         "programs": [{"name": change.name} | _change_json(change) for change in comparison.programs],
+        "passes": [{"name": change.name} | _change_json(change) for change in comparison.passes],
+        "hotspots": [
+            {"function": change.path[1], "module": change.path[0] or None} | _times_json(change)
+            for change in comparison.hotspots
+        ],
+        "counters": [{"name": each.name, "before": each.before, "after": each.after} for each in comparison.counters],
         "changed_frames": None if pairs is None else [asdict(pair) for pair in pairs],
         "environment": [asdict(difference) for difference in comparison.environment],
         "warnings": comparison.warnings + comparison.remarks,
@@ -175,12 +199,20 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
 
 def _side_json(side: Side) -> dict[str, Any]:
     figures = ("count", "mean_ns", "p50_ns", "p95_ns", "p99_ns", "max_ns")
-    return {name: getattr(side.frames, name) for name in figures} | {"gpu_mean_ns": side.gpu_mean_ns}
+    parts_ns = {f"{part}_ns": time_ns for part, time_ns in side.breakdown.parts_ns.items()}
+    return {name: getattr(side.frames, name) for name in figures} | {
+        "gpu_mean_ns": side.gpu_mean_ns,
+        "breakdown": parts_ns,
+    }
+
+
+def _times_json(change: Change) -> dict[str, Any]:
+    times_ns = {"change": change.change_ns, "before": change.before.time_ns, "after": change.after.time_ns}
+    return {f"{name}_ns_per_frame": _whole(time_ns) for name, time_ns in times_ns.items()}
 
 
 def _change_json(change: Change) -> dict[str, Any]:
-    return {
-        "change_ns_per_frame": _whole(change.change_ns),
+    return _times_json(change) | {
         "from_count_ns": _whole(change.from_count_ns),
         "from_duration_ns": _whole(change.from_each_ns),
         "before_count_per_frame": round(change.before.count, 6),

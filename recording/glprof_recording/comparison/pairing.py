@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glprof_protocol import units
+from glprof_protocol.constants import FrameFlag
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.calls.functions import function_kinds, function_names
-from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.frames.apart import loads
+from glprof_recording.queries.frames.statistics import is_undisturbed
 from glprof_recording.queries.frames.subsets import of_numbers
-from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.selection import Selection, with_waits
 
 # A replay drops or adds a draw here and there, and so does a program that shows its frame rate.
 _LEAST_SHARE_ALIKE = 0.95
@@ -29,17 +31,9 @@ class Pairing:
 def pair(before: Selection, after: Selection) -> Pairing:
     """A range that the user chose is kept as it is, but for frames that are flagged."""
     sides = {"before": before, "after": after}
-    numbers = {name: _ordinary_numbers(side, name) for name, side in sides.items()}
-    remarks = []
-    if firsts := [
-        f"{units.duration(side.all_frames['duration_ns'][0])} {name}"
-        for name, side in sides.items()
-        if _starts_up(side)
-    ]:
-        remarks.append(f"Frame 0 holds the start-up, and is left out: {', '.join(firsts)}.")
-    for name, side in sides.items():
-        if flagged := int((~is_ordinary(side.frames)).sum()):
-            remarks.append(f"Left out {name}: {units.plural(flagged, 'frame')} with an experiment, suspend or stop.")
+    waits = _waits(before, after)
+    numbers = {name: _compared_numbers(side, name, waits[name]) for name, side in sides.items()}
+    remarks = _remarks(sides, waits)
 
     old, new = numbers.values()
     common = min(len(old), len(new))
@@ -53,23 +47,54 @@ def pair(before: Selection, after: Selection) -> Pairing:
         extra, name = abs(len(old) - len(new)), "before" if len(old) > common else "after"
         remarks.append(f"Left out {name}: the last {units.plural(extra, 'frame')}, which the other run did not reach.")
         old, new = old[:common], new[:common]
-    return Pairing(of_numbers(before, old), of_numbers(after, new), same_frames, remarks)
+    return Pairing(of_numbers(with_waits(before), old), of_numbers(with_waits(after), new), same_frames, remarks)
 
 
-def _starts_up(side: Selection) -> bool:
-    return not side.ranges and len(side.all_frames) > 1
+def _startup_count(side: Selection) -> int:
+    """Frame 0 goes even where the recording began later, so that both sides number their frames alike."""
+    if side.ranges or len(side.all_frames) < 2:
+        return 0
+    return max(int((side.all_frames["flags"] & FrameFlag.STARTUP.value > 0).sum()), 1)
 
 
-def _ordinary_numbers(side: Selection, name: str) -> NDArray[np.intp]:
+def _waits(before: Selection, after: Selection) -> dict[str, NDArray[np.intp]]:
+    """The frames of idle time and of loading. A kind of wait that only the second run has is a slowdown."""
+    old_idle, new_idle = (side.numbers[side.frames["flags"] == FrameFlag.IDLE] for side in (before, after))
+    old_loads, new_loads = (loads(side)[: 0 if side.ranges else None] for side in (before, after))
+    return {
+        "before": np.r_[old_idle, old_loads],
+        "after": np.r_[new_idle[: None if len(old_idle) else 0], new_loads[: len(old_loads)]],
+    }
+
+
+def _compared_numbers(side: Selection, name: str, waits: NDArray[np.intp]) -> NDArray[np.intp]:
     if side.surface is None:
         raise GlprofError(
             f"{side.reader.path} has no frames to compare. If the program never swaps, record it with a function that "
             "ends a frame, as in --frame-end glFinish."
         )
-    numbers = side.numbers.compress(is_ordinary(side.frames) & (side.numbers >= _starts_up(side)))
-    if not len(numbers):
+    is_left_out = ~is_undisturbed(side.frames) | (side.numbers < _startup_count(side)) | np.isin(side.numbers, waits)
+    if is_left_out.all():
         raise GlprofError(f"Every frame {name} holds an experiment, a suspend or a stop. Choose other frames.")
-    return numbers
+    return side.numbers.compress(~is_left_out)
+
+
+def _remarks(sides: dict[str, Selection], waits: dict[str, NDArray[np.intp]]) -> list[str]:
+    remarks, counts = [], {name: _startup_count(side) for name, side in sides.items()}
+    if firsts := [
+        f"{units.duration(int(side.all_frames['duration_ns'][: counts[name]].sum()))} {name}"
+        for name, side in sides.items()
+        if counts[name]
+    ]:
+        which = "Frame 0 holds the start-up, and is" if max(counts.values()) == 1 else "The start-up is"
+        remarks.append(f"{which} left out: {', '.join(firsts)}.")
+    for name, side in sides.items():
+        if flagged := int((~is_undisturbed(side.frames)).sum()):
+            remarks.append(f"Left out {name}: {units.plural(flagged, 'frame')} with an experiment, suspend or stop.")
+        if count := len(waits[name]):
+            length = units.duration(int(side.all_frames["duration_ns"][waits[name]].sum()))
+            remarks.append(f"Left out {name}: {length} of loading or idle time, in {units.plural(count, 'frame')}.")
+    return remarks
 
 
 def _shared_draws(

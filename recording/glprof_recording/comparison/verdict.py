@@ -14,6 +14,7 @@ CONFIDENCE = 0.95
 SMALLEST_CHANGE_PERCENT = 3.0
 MIN_FRAMES = 5
 
+_WIDEST_SAME_PERCENT = 10.0
 _BLOCKS = 10
 _RESAMPLES = 20_000
 _FEWEST_DRAWS = 2.0
@@ -26,6 +27,17 @@ class Verdict:
     word: Literal["slower", "faster", "same"]
     change_percent: float
     interval_percent: tuple[float, float] | None  # None with fewer than MIN_FRAMES on a side.
+    smallest_percent: float = SMALLEST_CHANGE_PERCENT
+
+    @property
+    def is_conclusive(self) -> bool:
+        """The word "same" is only where the interval also rules out a change that anyone would care about."""
+        if self.interval_percent is None:
+            return False
+        reach_percent = max(map(abs, self.interval_percent))
+        return self.word != "same" or (
+            abs(self.change_percent) < self.smallest_percent and reach_percent <= _WIDEST_SAME_PERCENT
+        )
 
     def is_above(self, limit_percent: float) -> bool:
         """Whether even the low end of the interval is."""
@@ -48,7 +60,7 @@ def judge(
     )
     interval = float(min(low, change_percent)), float(max(high, change_percent))
     if abs(change_percent) < smallest_percent or low <= 0 <= high:
-        return Verdict("same", change_percent, interval)
+        return Verdict("same", change_percent, interval, smallest_percent)
     return Verdict("slower" if change_percent > 0 else "faster", change_percent, interval)
 
 

@@ -1,8 +1,12 @@
 """A comparison in words and tables of plain text, for the terminal and the viewer."""
 
+import difflib
+from dataclasses import replace
+
 from glprof_protocol import units
 from glprof_recording.comparison.changes import Change, Cost
 from glprof_recording.comparison.compare import Comparison, Side
+from glprof_recording.comparison.environment import Difference
 from glprof_recording.comparison.verdict import CONFIDENCE
 
 OUTSIDE_GL = "(outside GL)"
@@ -10,15 +14,56 @@ PROBE = "(glprof's own work)"
 
 # How often each kind of thing ran, and what one run of it is called.
 WORDS = {"functions": ("called", "call"), "zones": ("entered", "time"), "programs": ("drawn", "draw")}
+WORDS["passes"] = ("drawn", "draw")
+TITLES = {
+    "parts": "Part of the frame",
+    "functions": "GL function",
+    "hotspots": "Sampled function (running itself)",
+    "zones": "Zone (own time)",
+    "passes": "Pass (GPU time)",
+    "programs": "Shader program (GPU time)",
+}
 
 
 def headline(comparison: Comparison) -> str:
     verdict = comparison.verdict
     means = arrow(units.duration(comparison.before.frames.mean_ns), units.duration(comparison.after.frames.mean_ns))
-    sureness = "too few frames for an interval"
-    if verdict.interval_percent:
-        sureness = f"{CONFIDENCE:.0%} interval {' to '.join(map(signed_percent, verdict.interval_percent))}"
-    return f"{verdict.word.capitalize()}: {signed_percent(verdict.change_percent)} a frame, {means} ({sureness})"
+    if verdict.interval_percent is None:
+        return f"Cannot tell: too few frames. A mean frame takes {means}"
+    interval = " to ".join(map(signed_percent, verdict.interval_percent))
+    if not verdict.is_conclusive:
+        return f"Cannot tell: the runs are too noisy ({interval}). A mean frame takes {means}"
+    change = signed_percent(verdict.change_percent)
+    return f"{verdict.word.capitalize()}: {change} per frame, {means} ({CONFIDENCE:.0%} interval {interval})"
+
+
+def differing(difference: Difference) -> tuple[str, str]:
+    """Of two commands, only the words that differ, with one on each side."""
+    old, new = difference.before or "not known", difference.after or "not known"
+    if difference.name != "command":
+        return old, new
+    sides: tuple[list[str], list[str]] = [], []
+    words = old.split(" "), new.split(" ")
+    for group in difflib.SequenceMatcher(None, *words, autojunk=False).get_grouped_opcodes(1):
+        for side, (shown, all_words) in enumerate(zip(sides, words, strict=True)):
+            start, end = group[0][1:][2 * side], group[-1][1:][2 * side + 1]
+            shown += ["…"] * (start > 0 and not shown) + all_words[start:end] + ["…"] * (end < len(all_words))
+    return " ".join(sides[0]), " ".join(sides[1])
+
+
+def listed_changes(comparison: Comparison) -> dict[str, list[Change]]:
+    """By the keys of TITLES."""
+    hotspots = [replace(change, path=change.path[1:], remark=change.path[0]) for change in comparison.hotspots]
+    lists = (comparison.parts, with_outside_gl(comparison), hotspots, comparison.zones, comparison.passes)
+    return dict(zip(TITLES, (*lists, comparison.programs), strict=True))
+
+
+def reason(kind: str, change: Change) -> str:
+    return change.reason(*WORDS.get(kind, ()))
+
+
+def times(change: Change) -> str:
+    return arrow(units.duration(change.before.time_ns), units.duration(change.after.time_ns))
 
 
 def frame_figures(side: Side) -> dict[str, str]:

@@ -6,22 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from glprof_protocol import notes
+from glprof_protocol import notes, tables
 from glprof_protocol.constants import NOT_MEASURED, Gap, Lost
+from glprof_protocol.levels.calls import CALLS
 from glprof_protocol.tables import Rows
 from glprof_recording.export import Progress
 from glprof_recording.export.output import replacing
-from glprof_recording.export.trace_events import TraceEvents, encoded
+from glprof_recording.export.trace_events import MAX_TEXT_BYTES, TraceEvents, encoded
 from glprof_recording.queries.calls.counters import COUNTERS, frame_counters
+from glprof_recording.queries.calls.details import with_details
 from glprof_recording.queries.calls.functions import function_names
+from glprof_recording.queries.calls.single import LISTED_CALLS
 from glprof_recording.queries.losses import gaps, losses, warnings
-from glprof_recording.queries.names import Names
+from glprof_recording.queries.names import Names, describe_stack_frame, stack_frames
 from glprof_recording.queries.samples.flame_chart import flame_chart
 from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
 from glprof_recording.storage.spans import EARLIEST_NS
 
+_SIZES = ("vertices", "instances", "width", "height", "depth", "size_bytes")
 # The order of the lanes.
 _FRAMES, _THREADS, _GPU, _LOSSES = range(4)
 
@@ -110,7 +114,21 @@ class _Trace:
             self._events.slices("zone", part, part["thread"], part["zone"], self._zone_name, instant=instant)
 
     def _calls(self, rows: Rows) -> None:
-        self._events.slices("call", rows, rows["thread"], rows["function"], self._functions.__getitem__)
+        listed = tables.make(LISTED_CALLS, len(rows), **{name: rows[name] for name in CALLS.names})
+        calls = with_details(self._selection, listed)
+        self._events.slices(
+            "call",
+            rows,
+            rows["thread"],
+            rows["function"],
+            self._functions.__getitem__,
+            occasional={name: calls[name] for name in _SIZES},
+            texts={"stack": (calls["stack"], self._stack)} if (calls["stack"] >= 0).any() else {},
+        )
+
+    def _stack(self, number: int) -> str:
+        stack = self._names.stack(number)
+        return " < ".join(map(describe_stack_frame, stack_frames(stack) if stack else []))[:MAX_TEXT_BYTES]
 
     def _passes(self, rows: Rows) -> None:
         for context, own in _split(rows[rows["gpu_ns"] >= 0], "context"):

@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glprof_protocol import units
+from glprof_recording.queries.samples.profile import Profile
 
 WIDTH_PX, HEIGHT_PX = 840, 180
 
+FLAME_ROW_PX = 16
+_LETTER_PX = 6.6
+_MOST_BOXES = 3000
 _MOST_BARS = 420
 _HISTOGRAM_BARS = 60
 
@@ -32,6 +36,16 @@ class Graph:
     x_ticks: list[tuple[float, str]]  # Pixels from the left, and the label.
     y_ticks: list[tuple[float, str]]  # Pixels from the bottom.
     line: list[tuple[float, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FlameBox:
+    x_px: float
+    y_px: int
+    width_px: float
+    label: str
+    tooltip: str
+    owner: str
 
 
 def frame_graph(numbers: NDArray[Any], durations_ns: NDArray[Any], gpu_ns: NDArray[Any]) -> Graph:
@@ -76,6 +90,21 @@ def distribution_graph(durations_ns: NDArray[Any]) -> Graph:
     x_ticks = [(WIDTH_PX * value / top_ns, units.duration(value)) for value in _round_values(0, top_ns)]
     y_ticks = [(HEIGHT_PX * value / most, f"{value:,}") for value in _round_values(0, most)]
     return Graph("Distribution", caption, bars, x_ticks, y_ticks)
+
+
+def flame_graph(profile: Profile | None) -> list[FlameBox]:
+    """From the top row down. Functions under a pixel wide are left out."""
+    if profile is None or not (whole_ns := profile.tree.total_ns[0, 0]):
+        return []
+    tree, boxes = profile.tree, []
+    widths_px = tree.total_ns[0] * WIDTH_PX / whole_ns
+    for node in np.flatnonzero(widths_px >= 1)[:_MOST_BOXES].tolist():
+        function, letters = tree.function(node), int(widths_px[node] / _LETTER_PX) - 1
+        label = function.name if len(function.name) <= letters else f"{function.name[: letters - 1]}…" * (letters > 3)
+        tooltip = f"{tree.describe(node)}: {profile.describe_time(tree.total_ns[0, node])}"
+        place = float(tree.offsets_ns[node] * WIDTH_PX / whole_ns), int(tree.depths[node]) * FLAME_ROW_PX
+        boxes.append(FlameBox(*place, float(widths_px[node]), label, tooltip, function.whose))
+    return boxes
 
 
 def _top_ns(durations_ns: NDArray[Any]) -> float:

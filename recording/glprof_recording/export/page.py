@@ -1,45 +1,54 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
+import base64
 import shlex
+import sys
 from datetime import UTC, datetime, timedelta
-from importlib import resources
 from pathlib import Path
-
-import jinja2
 
 from glprof_protocol import notes, units
 from glprof_recording.comparison.environment import TITLES, environment
-from glprof_recording.export import graphs
+from glprof_recording.export import Progress, graphs
 from glprof_recording.export.output import replacing
+from glprof_recording.export.templates import render
+from glprof_recording.queries import breakdown
 from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.samples.profile import SampleFilter, profile
+from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.series import picture_near
+from glprof_recording.queries.slow_frames import detect
 from glprof_recording.queries.target import gathered
-from glprof_recording.report.contents import Report
+from glprof_recording.report.contents import Report, build_report
 from glprof_recording.report.sections import report_sections
+from glprof_recording.report.summary import COSTS_TITLE, KIND_WORDS
 
-_COSTLIEST_FUNCTIONS = 8
+_MOST_ROWS = 200
+_THUMBNAILS = 6
 _MACHINE = ("gl_renderer", "gl_version", "cpu", "kernel", "host", "surface_size", "vsync")
 
 
-def write_page(report: Report, path: Path) -> None:
+def write_report(selection: Selection, path: Path, progress: Progress) -> None:
+    write_page(build_report(selection), path)
+    progress(1)
+
+
+def write_page(report: Report, path: Path, *, everything: bool = False) -> None:
     with replacing(path.expanduser()) as file:
-        file.write(render_page(report).encode(errors="replace"))
+        file.write(render_page(report, everything=everything).encode(errors="replace"))
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report, *, everything: bool = False) -> str:
     selection, header = report.selection, report.header
-    source = resources.files(__package__).joinpath("page.html.j2").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined).from_string(
-        source
-    )
     ordinary = is_ordinary(selection.frames) & (not selection.is_sliced)
     durations_ns = selection.frames["duration_ns"][ordinary]
     shown = []
     if ordinary.any():
-        shown.append(graphs.frame_graph(selection.numbers[ordinary], durations_ns, report.gpu.gpu_ns[ordinary]))
+        shown.append(graphs.frame_graph(selection.numbers[ordinary], durations_ns, report.summary.gpu.gpu_ns[ordinary]))
         shown.append(graphs.distribution_graph(durations_ns))
     found = environment(selection)
     processes = selection.reader.notes(notes.Process, selection.process)
-    return template.render(
+    return render(
+        "report",
         name=processes[0].name if processes else shlex.join(header.command[:1]),
         subtitle=_subtitle(report),
         headline=_headline(report),
@@ -47,8 +56,16 @@ def render_page(report: Report) -> str:
         graphs=shown,
         width_px=graphs.WIDTH_PX,
         height_px=graphs.HEIGHT_PX,
-        shares=_shares(report),
-        sections=[section for section in report_sections(report) if section.title not in ("Target", "Warnings")],
+        summary=report.summary,
+        part_titles=breakdown.TITLES,
+        costs_title=COSTS_TITLE,
+        kind_words=KIND_WORDS,
+        units=units,
+        flame=graphs.flame_graph(profile(selection, SampleFilter())) if report.sampling else [],
+        flame_row_px=graphs.FLAME_ROW_PX,
+        pictures=_pictures(report),
+        sections=[section for section in report_sections(report) if section.title not in ("Target", "Method")],
+        most_rows=sys.maxsize if everything else _MOST_ROWS,
         fact_lists={
             "Hardware and driver": [(TITLES[name], found[name] or "not known") for name in _MACHINE],
             "Method": [*((TITLES[name], found[name]) for name in ("command", "gather", "frame_end")), *_method(report)],
@@ -68,7 +85,7 @@ def _subtitle(report: Report) -> str:
 
 
 def _headline(report: Report) -> list[tuple[str, str]]:
-    frames = report.frames
+    frames = report.summary.frames
     if report.selection.surface is None:
         return [("Frames", "0"), ("GL calls", units.quantity(sum(total.count for total in report.functions) or None))]
     times_ns = {"Mean": frames.mean_ns, "Median": frames.p50_ns, "p99": frames.p99_ns, "Longest": frames.max_ns}
@@ -77,23 +94,22 @@ def _headline(report: Report) -> list[tuple[str, str]]:
         ("Frames a second", f"{1e9 / frames.mean_ns:,.1f}" if frames.mean_ns else units.ABSENT),
         *(
             (label, units.duration(time_ns))
-            for label, time_ns in (times_ns | {"GPU, mean": report.gpu.mean_ns}).items()
+            for label, time_ns in (times_ns | {"GPU, mean": report.summary.gpu.mean_ns}).items()
         ),
     ]
 
 
-def _shares(report: Report) -> list[tuple[str, float, str]]:
-    """Each function's name, its time against the costliest's, and its figures."""
-    all_ns = sum(total.total_ns for total in report.functions)
-    return [
-        (
-            total.name,
-            total.total_ns / report.functions[0].total_ns,
-            f"{units.duration(total.total_ns)} · {units.percent(total.total_ns / all_ns)}",
-        )
-        for total in report.functions[:_COSTLIEST_FUNCTIONS]
-        if all_ns
-    ]
+def _pictures(report: Report) -> list[tuple[str, str]]:
+    """The thumbnails nearest to the middle and to each group's worst frame: a caption, and the PNG in base 64."""
+    selection, found = report.selection, {}
+    if not gathered(selection, "thumbnails") or not report.summary.has_frames:
+        return []
+    wanted = [(int(selection.numbers[len(selection.numbers) // 2]), "Halfway")]
+    wanted += [(group.worst.frame, f"Near slow frame {group.worst.frame}") for group in report.summary.stutter.groups]
+    for frame, caption in wanted[:_THUMBNAILS]:
+        if picture := picture_near(selection, frame):
+            found[picture[0]] = f"{caption}: frame {picture[0]}", base64.b64encode(picture[1]).decode()
+    return list(found.values())
 
 
 def _method(report: Report) -> list[tuple[str, str]]:
@@ -112,5 +128,7 @@ def _method(report: Report) -> list[tuple[str, str]]:
         ("Frame time", "From the end of one frame to the end of the next. Each percentile is that of a real frame."),
         ("Call time", calls),
         ("GPU time", report.timer.explanation),
+        ("Samples", report.sampling.sentence if report.sampling else "Not gathered."),
+        ("Slow frames", detect.RULE),
         ("Profiler's overhead", overhead),
     ]

@@ -16,6 +16,7 @@ Column = NDArray[Any]
 _FIRST_LANE = 1 << 23
 _BATCH_BYTES = 1 << 20
 _USUAL_EVENT_BYTES = 200
+MAX_TEXT_BYTES = 1000
 
 
 class TraceEvents:
@@ -48,8 +49,13 @@ class TraceEvents:
         arguments: Mapping[str, Column] | None = None,
         *,
         instant: bool = False,
+        occasional: Mapping[str, Column] = {},
+        texts: Mapping[str, tuple[Column, Callable[[int], str]]] = {},
     ) -> None:
-        """Each is named `name_of(key)`. An argument below zero was not measured, and reads null."""
+        """Each is named `name_of(key)`. An argument below zero was not measured, and reads null.
+
+        In place of `arguments`, there may be `occasional` ones and `texts`, which are left out where below zero.
+        """
         if not len(intervals):
             return
         used, indexes = np.unique(keys, return_inverse=True)
@@ -58,7 +64,7 @@ class TraceEvents:
         openings = [b",\n" + encoded({"name": name_of(key)} | common)[:-1] for key in used.tolist()]
         threads = np.broadcast_to(threads, len(intervals))
         shaved = _would_overlap(intervals).astype(np.int64)
-        step = max(_BATCH_BYTES // (max(map(len, openings)) + _USUAL_EVENT_BYTES), 1)
+        step = max(_BATCH_BYTES // (max(map(len, openings)) + MAX_TEXT_BYTES * len(texts) + _USUAL_EVENT_BYTES), 1)
         for part in (slice(first, first + step) for first in range(0, len(intervals), step)):
             present, part_indexes = np.unique(indexes[part], return_inverse=True)
             pieces: list[text_columns.Piece | bytes] = [
@@ -72,6 +78,8 @@ class TraceEvents:
             for number, (name, values) in enumerate((arguments or {}).items()):
                 pieces.append((b"," if number else b',"args":{') + encoded(name) + b":")
                 pieces.append(text_columns.optional(values[part], values[part] >= 0, b"null"))
+            values_of = {name: (values[part], None) for name, values in occasional.items()}
+            pieces += _occasional(values_of | {name: (keys[part], text_of) for name, (keys, text_of) in texts.items()})
             self._file.write(text_columns.lines(*pieces, b"}}" if arguments else b"}"))
 
     def counter(self, name: str, starts_ns: Column, values: Column) -> None:
@@ -82,6 +90,20 @@ class TraceEvents:
         for part in (slice(first, first + step) for first in range(0, len(values), step)):
             times, numbers = text_columns.thousandths(starts_ns[part]), text_columns.integers(values[part])
             self._file.write(text_columns.lines(opening, times, b',"args":{"value":', numbers, b"}}"))
+
+
+def _occasional(arguments: Mapping[str, tuple[Column, Callable[[int], str] | None]]) -> list[text_columns.Piece]:
+    pieces, is_open = [], np.zeros(1, bool)
+    for name, (values, text_of) in arguments.items():
+        if not (known := values >= 0).any():
+            continue
+        key = encoded(name) + b":"
+        pieces.append(text_columns.choices([b"", b',"args":{' + key, b"," + key], known * (1 + is_open)))
+        used, indexes = np.unique(values, return_inverse=True) if text_of else (values[:0], values)
+        words = [encoded(text_of(value)) if text_of and value >= 0 else b"" for value in used.tolist()]
+        pieces.append(text_columns.choices(words, indexes) if text_of else text_columns.optional(values, known))
+        is_open = is_open | known
+    return [*pieces, text_columns.choices([b"", b"}"], is_open.astype(np.intp))] if pieces else []
 
 
 def _would_overlap(intervals: Rows) -> Column:

@@ -5,25 +5,26 @@ from typing import Any
 
 from glprof_protocol import notes
 from glprof_protocol.constants import Lost
-from glprof_recording.queries.bottleneck import Bottleneck, find_bottleneck
-from glprof_recording.queries.breakdown import Breakdown, breakdown
 from glprof_recording.queries.calls import overhead
 from glprof_recording.queries.calls.counters import CounterSummary, counter_summaries
 from glprof_recording.queries.calls.functions import FunctionTotal
 from glprof_recording.queries.calls.zones import ZoneTotal, walk, zone_tree
-from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics
+from glprof_recording.queries.ending import find_ending
+from glprof_recording.queries.frames.apart import startup_ns
 from glprof_recording.queries.gpu.passes import PassTotal, pass_totals
 from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
 from glprof_recording.queries.gpu.textures import Texture, largest_textures
-from glprof_recording.queries.gpu.times import GpuFrames, GpuTimer, gpu_frames, gpu_timer
+from glprof_recording.queries.gpu.times import GpuTimer, gpu_timer
 from glprof_recording.queries.losses import lost_counts, warnings
 from glprof_recording.queries.samples.hotspots import Hotspot, hotspots
 from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.samples.weights import SamplingSummary, of_threads, sampling_summary, summed_samples
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.slow_frames.detect import find_slow_frames
-from glprof_recording.queries.slow_frames.explain import SlowFrame, explain_slow_frames
+from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, explain_slow_frames
+from glprof_recording.queries.slow_frames.stutter import group_slow_frames
 from glprof_recording.queries.target import Target, describe_target, gathered
+from glprof_recording.report.summary import Summary, summarize
 
 _TEXTURES = 20
 
@@ -33,15 +34,11 @@ class Report:
     selection: Selection
     header: notes.Header
     target: Target
-    frames: FrameStatistics
-    breakdown: Breakdown
-    bound: Bottleneck
-    gpu: GpuFrames
+    summary: Summary
     timer: GpuTimer
     probe: overhead.ProbeShare
-    slow_frame_count: int
-    slow_frames: list[SlowFrame]  # The longest of them.
     functions: list[FunctionTotal]
+    outside_gl_ns: int | None
     hotspots: list[Hotspot]  # Of all threads, unless one was chosen.
     sampling: SamplingSummary | None
     zones: list[ZoneTotal]
@@ -51,41 +48,39 @@ class Report:
     textures: list[Texture]
     lost: dict[Lost, int]
     warnings: list[str]
+    method_warnings: list[str]  # They hold for every recording on that driver, and so are kept off the first screen.
 
 
 def build_report(
-    selection: Selection, *, leave_out: overhead.LeaveOut | None = None, without_probe: bool = False
+    selection: Selection,
+    *,
+    leave_out: overhead.LeaveOut | None = None,
+    without_probe: bool = False,
+    everything: bool = False,
 ) -> Report:
     functions = overhead.adjusted_function_totals(selection, leave_out=leave_out, without_probe=without_probe)
-    net_ns = overhead.net_frame_times_ns(selection) if without_probe else None
-    gpu, timer, slow = gpu_frames(selection), gpu_timer(selection), find_slow_frames(selection)
-    slow_frames = explain_slow_frames(selection, slow)
+    timer, slow = gpu_timer(selection), find_slow_frames(selection)
+    slow_frames = explain_slow_frames(selection, slow, len(slow.numbers) if everything else MAX_EXPLAINED)
     is_plain = timer.method == "timestamps" and selection.reader.header.request.gpu_flush != "never"
     remarks = [
         (without_probe, "The probe's own cost is taken off the frame statistics and the function times."),
         (leave_out, f"The function table leaves out the calls that were {str(leave_out).replace('-', ' ')}."),
-        (gathered(selection, "gpu", "draws") and not is_plain, timer.explanation),
         (
             len(slow_frames) < len(slow.numbers),
             f"Only the {len(slow_frames)} longest of {len(slow.numbers):,} slow frames are explained. "
-            "Choose fewer frames to see the others.",
+            "With --all, every one is.",
         ),
     ]
-    frames = frame_statistics(selection, net_ns)
     samples = of_threads(summed_samples(selection), None if selection.thread is None else [selection.thread])
     return Report(
         selection=selection,
         header=selection.reader.header,
         target=describe_target(selection),
-        frames=frames,
-        breakdown=breakdown(selection, frames.mean_ns if without_probe else None),
-        bound=find_bottleneck(selection, gpu),
-        gpu=gpu,
+        summary=summarize(selection, group_slow_frames(selection, slow, slow_frames), without_probe=without_probe),
         timer=timer,
         probe=overhead.probe_share(selection),
-        slow_frame_count=len(slow.numbers),
-        slow_frames=slow_frames,
         functions=functions,
+        outside_gl_ns=overhead.outside_gl_ns(selection),
         hotspots=hotspots(stacks_of(selection), samples),
         sampling=sampling_summary(selection, samples),
         zones=zone_tree(selection),
@@ -95,20 +90,24 @@ def build_report(
         textures=largest_textures(selection, _TEXTURES),
         lost=lost_counts(selection),
         warnings=warnings(selection) + [remark for applies, remark in remarks if applies],
+        method_warnings=[timer.explanation] if gathered(selection, "gpu", "draws") and not is_plain else [],
     )
 
 
 def as_json(report: Report) -> dict[str, Any]:
     """Scripts rely on every key here, so each is named on purpose."""
-    frames = _fields(report.frames, "count mean_ns p50_ns p95_ns p99_ns max_ns low_1_percent_ns low_01_percent_ns")
+    summary = report.summary
+    frames = _fields(summary.frames, "count mean_ns p50_ns p95_ns p99_ns max_ns low_1_percent_ns low_01_percent_ns")
     zones = sorted(walk(report.zones), key=lambda zone: -zone.total_ns)
     return {
         "target": _fields(report.target, "command pid host gl_renderer gl_version"),
         "gather": list(report.header.request.gather),
-        "frames": frames | {"gpu_mean_ns": report.gpu.mean_ns},
-        "breakdown": {f"{part}_ns": time_ns for part, time_ns in report.breakdown.parts_ns.items()},
+        "frames": frames | {"gpu_mean_ns": summary.gpu.mean_ns},
+        "startup_ns": startup_ns(report.selection),
+        "ending": _fields(find_ending(report.selection), "reason status signal in_call"),
+        "breakdown": {f"{part}_ns": time_ns for part, time_ns in summary.breakdown.parts_ns.items()},
         "probe": _fields(report.probe, "calls_ns injected_ns"),
-        "bound": _fields(report.bound, "verdict evidence"),
+        "bound": _fields(summary.bound, "verdict evidence"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
         "hotspots": [_hotspot(hotspot) for hotspot in report.hotspots],
@@ -117,11 +116,12 @@ def as_json(report: Report) -> dict[str, Any]:
         "programs": [_program(total) for total in report.programs if total.program],
         "zones": [_fields(zone, "path count total_ns self_ns probe_ns gpu_ns unbalanced") for zone in zones],
         "slow_frames": [
-            _fields(slow, "frame duration_ns cause function hotspot sentence") for slow in report.slow_frames
+            _fields(slow, "frame duration_ns cause function hotspot sentence") for slow in summary.stutter.explained
         ],
+        "findings": [_fields(each, "kind function count_per_frame ns_per_frame sentence") for each in summary.findings],
         "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
         "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},
-        "warnings": report.warnings,
+        "warnings": report.warnings + report.method_warnings,
     }
 
 

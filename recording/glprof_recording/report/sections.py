@@ -1,37 +1,29 @@
-"""A report as plain text in titled tables, for a terminal or a page to lay out."""
+"""What follows a report's summary, as plain text in titled tables, for a terminal or a page to lay out."""
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from glprof_protocol import notes, units
 from glprof_protocol.units import duration
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.calls.zones import walk
 from glprof_recording.queries.frames.statistics import frames_per_second
+from glprof_recording.queries.frames.subsets import elapsed_ns
 from glprof_recording.queries.gpu.times import lost_timings_sentence
 from glprof_recording.queries.selection import label
 from glprof_recording.queries.slow_frames import detect
 from glprof_recording.queries.target import gathered
 from glprof_recording.report.contents import Report
+from glprof_recording.report.summary import OUTSIDE_GL
+from glprof_recording.section import Section
 
-_SLOW_FRAMES_TOLD = 20
-
-
-@dataclass(frozen=True)
-class Section:
-    """Any text here may come from the profiled program, so whoever shows it must escape it."""
-
-    title: str
-    sentences: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)  # The first holds names, and the others figures.
-    rows: list[list[str]] = field(default_factory=list)
+_SHARE, _GPU_SHARE = "Share of frame time", "Share of GPU time"
 
 
 def report_sections(report: Report) -> list[Section]:
     """Those that have something to say."""
-    makers: list[Callable[[Report], Section]] = [_target, _warnings, _frames, _slow_frames, _functions]
-    makers += [_zones, _passes, _programs, _counters, _textures]
+    makers: list[Callable[[Report], Section]] = [_frames, _slow_frames, _functions, _hotspots, _zones, _passes]
+    makers += [_programs, _counters, _textures, _target, _method]
     return [section for maker in makers if (section := maker(report)).rows or section.sentences]
 
 
@@ -61,55 +53,67 @@ def _target(report: Report) -> Section:
     return Section("Target", lines)
 
 
-def _warnings(report: Report) -> Section:
-    return Section("Warnings", report.warnings)
+def _method(report: Report) -> Section:
+    sampling = [report.sampling.sentence] if report.sampling else []
+    return Section("Method", [report.timer.explanation, report.probe.explanation, *sampling, detect.RULE])
 
 
 def _frames(report: Report) -> Section:
-    frames, selection = report.frames, report.selection
+    frames, gpu, selection = report.summary.frames, report.summary.gpu, report.selection
     noun = "Time slices" if selection.is_sliced else "Frames"
     title = f"{noun} {', '.join(map(str, selection.ranges))}".strip()
     if not frames.count:
         return Section(title, ["There are none."])
-    times_ns = (frames.mean_ns, frames.p50_ns, frames.p95_ns, frames.p99_ns, frames.max_ns, report.gpu.mean_ns)
+    times_ns = (frames.mean_ns, frames.p50_ns, frames.p95_ns, frames.p99_ns, frames.max_ns, gpu.mean_ns)
     rates = map(frames_per_second, (frames.mean_ns, frames.low_1_percent_ns, frames.low_01_percent_ns))
-    sentences = [] if selection.is_sliced else [report.bound.sentence]
-    sentences += [] if report.timer.explanation in report.warnings else [report.timer.explanation]
-    if 0 < report.gpu.timed_frames < frames.count - frames.left_out:
-        sentences.append(f"The GPU's mean covers the {units.plural(report.gpu.timed_frames, 'frame')} timed in full.")
+    sentences = [] if selection.is_sliced else [report.summary.bound.sentence]
+    if 0 < gpu.timed_frames < frames.count - frames.left_out:
+        sentences.append(f"The GPU's mean covers the {units.plural(gpu.timed_frames, 'frame')} timed in full.")
     return Section(
         title,
-        [*sentences, report.probe.explanation],
+        sentences,
         ["Count", "Mean", "p50", "p95", "p99", "Max", "GPU mean", "Rate", "1% low", "0.1% low"],
         [[f"{frames.count:,}", *map(duration, times_ns), *rates]],
     )
 
 
 def _slow_frames(report: Report) -> Section:
-    if report.selection.is_sliced or not report.frames.count:
-        return Section("Slow frames")
-    sentences, advised = [], set()
-    for slow in report.slow_frames[:_SLOW_FRAMES_TOLD]:
+    sentences, advised, stutter = [], set(), report.summary.stutter
+    for slow in stutter.explained:
         sentences.append(f"{slow.cause}: {slow.sentence} {'' if slow.advice in advised else slow.advice}".strip())
         advised.add(slow.advice)
-    if (more := report.slow_frame_count - len(sentences)) > 0:
-        sentences.append(f"And {more:,} shorter. To see them, choose fewer frames with --frames.")
-    return Section(f"Slow frames ({report.slow_frame_count:,})", [*sentences, detect.RULE])
+    return Section(f"Slow frames ({stutter.count:,})", sentences)
 
 
 def _functions(report: Report) -> Section:
     if not gathered(report.selection, "calls", "totals"):
-        return Section("Functions", ["Gather calls or totals to see which GL functions took the time."])
-    whole_ns = sum(total.total_ns for total in report.functions) or 1
-    rows = [
-        [
-            *(total.name, f"{total.count:,}", duration(total.total_ns), units.percent(total.total_ns / whole_ns)),
-            *map(duration, (total.min_ns, total.mean_ns, total.max_ns)),
-        ]
+        return Section("GL functions", ["Gather calls or totals to see which GL functions took the time."])
+    whole_ns = elapsed_ns(report.selection)
+    listed = [
+        (total.total_ns, total.name, f"{total.count:,}", [*map(duration, (total.min_ns, total.mean_ns, total.max_ns))])
         for total in report.functions
     ]
-    sentences = [] if rows else ["No GL call was recorded here."]
-    return Section("Functions", sentences, ["Function", "Count", "Total", "Share", "Min", "Mean", "Max"], rows)
+    outside = [] if report.outside_gl_ns is None else [(report.outside_gl_ns, OUTSIDE_GL, "", [""] * 3)]
+    rows = [
+        [name, count, duration(time_ns), units.percent(time_ns / whole_ns), *each]
+        for time_ns, name, count, each in sorted([*listed, *outside], key=lambda row: -row[0])
+    ]
+    sentences = [] if listed else ["No GL call was recorded here."]
+    return Section("GL functions", sentences, ["Function", "Count", "Total", _SHARE, "Min", "Mean", "Max"], rows)
+
+
+def _hotspots(report: Report) -> Section:
+    whole_ns = elapsed_ns(report.selection)
+    rows = [
+        [
+            each.function.describe(each.line),
+            *(duration(each.self_ns), units.percent(each.self_ns / whole_ns)),
+            *map(duration, (each.total_ns, each.waiting_ns)),
+        ]
+        for each in report.hotspots
+    ]
+    title = "Sampled functions" + (", on all threads" if report.selection.thread is None else "")
+    return Section(title, [], ["Function", "Running itself", _SHARE, "Running in all", "Waiting"], rows)
 
 
 def _zones(report: Report) -> Section:
@@ -135,7 +139,7 @@ def _passes(report: Report) -> Section:
     return Section(
         "Passes",
         list(filter(None, [lost_timings_sentence(report.passes)])),
-        ["Pass", "CPU", "GPU", "Share"],
+        ["Pass", "CPU", "GPU", _GPU_SHARE],
         rows,
     )
 
@@ -151,7 +155,9 @@ def _programs(report: Report) -> Section:
     sentences = list(filter(None, [lost_timings_sentence(report.programs)]))
     if report.timer.method and not gathered(report.selection, "draws"):
         sentences.append("Gather draws to see which shader program took the GPU's time.")
-    return Section("Programs", sentences, ["Program", "Draws", "GPU", "Share", "Mean", "Vertices", "Pixels"], rows)
+    return Section(
+        "Shader programs", sentences, ["Shader program", "Draws", "GPU", _GPU_SHARE, "Mean", "Vertices", "Pixels"], rows
+    )
 
 
 def _counters(report: Report) -> Section:
@@ -160,7 +166,7 @@ def _counters(report: Report) -> Section:
         for summary in report.counters
         if summary.mean is not None and (kind := COUNTERS[summary.key])
     ]
-    return Section("Counters, a frame", [], ["Counter", "Mean", "Max"], rows)
+    return Section("Counters, per frame", [], ["Counter", "Mean", "Max"], rows)
 
 
 def _textures(report: Report) -> Section:

@@ -28,8 +28,6 @@ class Nothing(Exception):
 
 class Tab(QWidget, Generic[T]):
     title: ClassVar[str]
-    # Functions 10, Calls 20, Timeline 30.
-    order: ClassVar[int] = 100
     # The recording must have gathered one of these. With none, the tab also works on the frames that flow unrecorded.
     needs: ClassVar[tuple[str, ...]] = ()
 

@@ -57,6 +57,10 @@ QTabWidget::pane {{ border: 0; border-top: 1px solid {line}; }}
 QTabBar::tab {{ padding: 7px 10px; border: 0; border-bottom: 2px solid transparent; color: {faint}; }}
 QTabBar::tab:hover {{ color: {text}; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
+QTabBar#groups {{ border-right: 1px solid {line}; margin-right: 8px; }}
+QTabBar#groups::tab {{ margin: 3px 2px; padding: 5px 10px; border: 0; border-radius: 4px; color: {text}; }}
+QTabBar#groups::tab:hover {{ background: {line}; }}
+QTabBar#groups::tab:selected {{ background: {accent}; color: {base}; }}
 QHeaderView {{ background: {base}; }}
 QHeaderView::section {{ background: {base}; color: {faint}; border: 0; border-bottom: 1px solid {line};
                         padding: 4px 8px; }}
@@ -75,6 +79,7 @@ QToolButton[link="true"] {{ color: {accent}; }}
 QLineEdit {{ background: {base}; border: 1px solid {edge}; border-radius: 3px; padding: 2px 4px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
 QLineEdit:disabled {{ background: {window}; border-color: {line}; }}
+QLineEdit#filter:disabled {{ border-color: {window}; }}
 QAbstractSpinBox QLineEdit {{ border: 0; padding: 0; }}
 QMenu {{ background: {window}; border: 1px solid {edge}; padding: 4px; }}
 QMenu::item {{ padding: 4px 18px 4px 8px; border-radius: 3px; }}

@@ -6,12 +6,10 @@ from glprof_protocol import units
 from glprof_recording.comparison import wording
 from glprof_recording.comparison.changes import Change
 from glprof_recording.comparison.compare import Comparison, FramePair
+from glprof_recording.comparison.counters import CounterChange
 from glprof_recording.comparison.environment import TITLES, Difference
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.table import Column
-
-_TITLES = {"functions": "Function", "zones": "Zone", "programs": "Program"}
-_TIMES = {"functions": "time inside it", "zones": "its own time, outside its children", "programs": "its GPU time"}
 
 FRAME_COLUMNS: list[Column[FramePair]] = [
     Column("Frame", lambda pair: (pair.before_frame, pair.after_frame), lambda both: wording.arrow(*map(str, both))),
@@ -21,8 +19,14 @@ FRAME_COLUMNS: list[Column[FramePair]] = [
 ]
 ENVIRONMENT_COLUMNS: list[Column[Difference]] = [
     Column("What differs", lambda difference: TITLES[difference.name]),
-    Column("Before", lambda difference: difference.before),
-    Column("After", lambda difference: difference.after),
+    Column("Before", lambda difference: wording.differing(difference)[0]),
+    Column("After", lambda difference: wording.differing(difference)[1]),
+]
+COUNTER_COLUMNS: list[Column[CounterChange]] = [
+    Column("Counter (mean)", lambda change: change.title),
+    Column("Before", lambda change: (change.before or 0, change.shown[0]), lambda both: both[1]),
+    Column("After", lambda change: (change.after or 0, change.shown[1]), lambda both: both[1]),
+    Column("Change", lambda change: change.percent, wording.signed_percent),
 ]
 
 
@@ -40,12 +44,21 @@ def change_columns(kind: str, comparison: Comparison | None = None) -> list[Colu
         return change.from_each_ns or 0, wording.times_each(change)
 
     gpu: list[Column[Change]] = [Column("GPU change", lambda change: change.gpu_change_ns, wording.signed_duration)]
-    return [
-        Column(_TITLES[kind], lambda change: change.name),
-        Column("Change", lambda change: change.change_ns, wording.signed_duration, f"In {_TIMES[kind]}, a frame"),
-        Column("Share", share, units.percent, "Of the change in frame time", bar=True, colour=colour),
+    first: list[Column[Change]] = [
+        Column(wording.TITLES[kind], lambda change: change.name),
+        Column("Change", lambda change: change.change_ns, wording.signed_duration, "Per frame"),
+        Column("Of all change", share, units.percent, "Its share of the change in frame time", bar=True, colour=colour),
         *(gpu if kind == "zones" else []),
-        Column("A frame", counts, lambda sorted_and_shown: sorted_and_shown[1], "How often, before and after"),
-        Column("Each", times_each, lambda sorted_and_shown: sorted_and_shown[1], "Its mean time, before and after"),
-        Column("Why", lambda change: change.reason(*wording.WORDS[kind])),
+    ]
+    if kind not in wording.WORDS:
+        return [
+            *first,
+            Column("Before", lambda change: change.before.time_ns, units.duration, "Per frame"),
+            Column("After", lambda change: change.after.time_ns, units.duration, "Per frame"),
+        ]
+    return [
+        *first,
+        Column("Count per frame", counts, lambda sorted_and_shown: sorted_and_shown[1], "Before and after"),
+        Column("Time each", times_each, lambda sorted_and_shown: sorted_and_shown[1], "The mean, before and after"),
+        Column("Why", lambda change: wording.reason(kind, change)),
     ]

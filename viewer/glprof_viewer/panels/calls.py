@@ -29,7 +29,6 @@ class Listed:
 
 class CallsTab(Tab[Listed]):
     title = "Calls"
-    order = 20
     needs = ("calls",)
     filter_hint = "Function"
 

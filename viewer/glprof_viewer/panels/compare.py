@@ -28,7 +28,12 @@ _SUBJECTS: dict[str, Literal["function", "zone", "program"]] = {
     "zones": "zone",
     "programs": "program",
 }
+_PAGES = {"parts": "Breakdown", "hotspots": "Sampled"}
 _EMPTY = {
+    "parts": "These frames have no breakdown.",
+    "hotspots": "To compare sampled functions, gather “samples” on both sides.",
+    "passes": "To compare passes, gather “gpu” on both sides.",
+    "counters": "To compare counters, gather “calls” or “system” on both sides.",
     "functions": "To compare functions, gather “calls” or “totals” on both sides.",
     "zones": "There are no zones to compare. They need debug groups or glprof's zones, and “calls” on both sides.",
     "programs": "To compare programs, gather “draws” on both sides.",
@@ -51,7 +56,6 @@ class _Answer:
 
 class CompareTab(Tab[_Answer | str]):
     title = "Compare"
-    order = 200
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -95,16 +99,17 @@ class CompareTab(Tab[_Answer | str]):
 
     def _build_tables(self) -> QWidget:
         self.tables: dict[str, Table[Any]] = {}
-        for kind in _SUBJECTS:
+        for kind in wording.TITLES:
             table = self.tables[kind] = Table(_compare_tables.change_columns(kind), key=_key, empty=_EMPTY[kind])
             table.chosen.connect(lambda change, kind=kind: self.workspace.show_in_graph(self._subject(kind, change)))
             table.opened.connect(partial(self._go_to, kind))
+        self.tables["counters"] = Table(_compare_tables.COUNTER_COLUMNS, empty=_EMPTY["counters"])
         self.tables["frames"] = Table(_compare_tables.FRAME_COLUMNS, empty=_EMPTY["frames"])
         self.tables["frames"].opened.connect(self._compare_frame)
         self.tables["environment"] = Table(_compare_tables.ENVIRONMENT_COLUMNS, empty=_EMPTY["environment"])
         self.pages = QTabWidget()
         for kind, table in self.tables.items():
-            self.pages.addTab(table, kind.capitalize())
+            self.pages.addTab(table, _PAGES.get(kind, kind.capitalize()))
         return self.pages
 
     def ask_for_recording(self) -> None:
@@ -126,7 +131,7 @@ class CompareTab(Tab[_Answer | str]):
         baseline, is_swapped = self._baseline, self._is_swapped
         if baseline is None:
             return _INVITATION
-        # Any problem is shown below the controls, which can mend it.
+        # Any problem is shown below the controls, which can fix it.
         try:
             if self._follows and selection.ranges:
                 baseline = baseline.of_frames(*selection.ranges)
@@ -153,8 +158,8 @@ class CompareTab(Tab[_Answer | str]):
         count = f"{len(found.warnings)} warnings. " if len(found.warnings) > 1 else ""
         self.footnotes.say(count + " ".join(sentences), "\n".join(sentences))
         self.footnotes.setVisible(bool(sentences))
-        changes = {"functions": wording.with_outside_gl(found), "zones": found.zones, "programs": found.programs}
-        for kind, rows in changes.items():
+        self.tables["counters"].set_rows(found.counters)
+        for kind, rows in wording.listed_changes(found).items():
             self.tables[kind].set_rows(rows, _compare_tables.change_columns(kind, found))
         self.tables["frames"].set_rows(found.changed_frames or [])
         self.tables["environment"].set_rows(found.environment)
@@ -197,7 +202,7 @@ class CompareTab(Tab[_Answer | str]):
 
     def _subject(self, kind: str, change: Change | None) -> Subject | None:
         """The row's function, zone or program in the recording that is open."""
-        if change is None or self._answer_shown is None:
+        if change is None or self._answer_shown is None or kind not in _SUBJECTS:
             return None
         cost = change.before if self._answer_shown.is_swapped else change.after
         return None if cost.id is None else Subject(_SUBJECTS[kind], cost.id, change.name)
@@ -219,7 +224,7 @@ class CompareTab(Tab[_Answer | str]):
 
 
 def _key(change: Change) -> tuple[object, ...]:
-    return change.path, change.before.id, change.after.id
+    return change.path, change.remark, change.before.id, change.after.id
 
 
 def _identity(side: Selection) -> tuple[object, ...]:

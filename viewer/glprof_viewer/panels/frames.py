@@ -54,7 +54,6 @@ class _Answer:
 
 class FramesTab(Tab[_Answer]):
     title = "Frames"
-    order = 40
 
     def build(self) -> QWidget:
         self.figures = {name: widgets.label(bold=True) for name in _HINTS}
@@ -114,7 +113,9 @@ class FramesTab(Tab[_Answer]):
             label.setText(text)
         self.histogram.set_bins(answer.bins.edges_ns, answer.bins.counts)
         self.histogram.set_marks({} if answer.is_net else {"p50": frames.p50_ns or 0, "p99": frames.p99_ns or 0})
-        left_out = f", less {frames.left_out:,} with a gap or an experiment" if frames.left_out else ""
+        left_out = (
+            f", less {frames.left_out:,} with start-up, idle time, a gap or an experiment" if frames.left_out else ""
+        )
         net = " The figures are without the probe's cost, and the bars as measured." if answer.is_net else ""
         self.coverage.setText(
             f"{units.plural(frames.count, 'frame')}{left_out}. Drag over bars to select their frames.{net}"

@@ -9,11 +9,14 @@ from glprof_protocol import units
 from glprof_recording.queries.calls import pages
 from glprof_recording.queries.calls.details import has_switches
 from glprof_recording.queries.calls.functions import FunctionTotal
-from glprof_recording.queries.calls.overhead import LeaveOut, adjusted_function_totals
+from glprof_recording.queries.calls.overhead import LeaveOut, adjusted_function_totals, outside_gl_ns
 from glprof_recording.queries.calls.pages import CallFilter, Page
+from glprof_recording.queries.frames.subsets import elapsed_ns
+from glprof_recording.queries.samples.profile import SampleFilter
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
 from glprof_recording.queries.target import gathered
+from glprof_recording.report.summary import OUTSIDE_GL
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.kit.table import Column, Table, whole_number
@@ -24,42 +27,48 @@ from glprof_viewer.workspace import Workspace
 @dataclass(frozen=True)
 class Totals:
     functions: list[FunctionTotal]
+    elapsed_ns: int
     remark: str  # On how the figures were adjusted, or why they could not be.
 
 
 class FunctionsTab(Tab[Totals]):
     title = "Functions"
-    order = 10
     needs = ("calls", "totals")
 
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        workspace.function_wanted.connect(self._go_to)
+
     def build(self) -> QWidget:
-        self._all_ns = 0
+        self._elapsed_ns = 1
         self._bounds_ns: tuple[int, int] | None = None
         self._calls_query = self.workspace.query("Slowest calls")
         self.table: Table[FunctionTotal] = Table(
             [
                 Column("Function", lambda row: row.name, colour=lambda row: theme.of_kind(row.kind)),
-                Column("Count", lambda row: row.count, whole_number),
+                Column("Count", lambda row: row.count or None, whole_number),
                 Column("Total", lambda row: row.total_ns, units.duration),
                 Column(
-                    "Share",
-                    lambda row: row.total_ns / self._all_ns if self._all_ns else None,
+                    "Of frame time",
+                    lambda row: row.total_ns / self._elapsed_ns,
                     units.percent,
-                    hint="Of the time in all GL calls.",
+                    hint="Its share of the time of the selected frames",
                     bar=True,
                     colour=lambda row: theme.of_kind(row.kind),
                 ),
-                Column("Min", lambda row: row.min_ns, units.duration),
-                Column("Mean", lambda row: row.mean_ns, units.duration),
-                Column("Max", lambda row: row.max_ns, units.duration),
+                Column("Min", lambda row: row.min_ns if row.count else None, units.duration),
+                Column("Mean", lambda row: row.mean_ns if row.count else None, units.duration),
+                Column("Max", lambda row: row.max_ns if row.count else None, units.duration),
             ],
             sort_by="Total",
             empty="No GL calls in these frames.",
         )
         self.table.chosen.connect(self._choose)
-        self.table.opened.connect(lambda row: self.workspace.show_subject_in_timeline(_subject(row)))
+        self.table.opened.connect(self._open)
         self.table.add_row_action("Show its slowest call in the timeline", self.table.opened.emit)
-        self.table.add_row_action("List its calls", lambda row: self.workspace.show_calls(row.function))
+        self.table.add_row_action(
+            "List its calls", lambda row: self.workspace.show_calls(row.function if row.count else None)
+        )
         self.remark = widgets.label(faint=True, wrap=True)
         self.remark.setMargin(6)
 
@@ -94,10 +103,12 @@ class FunctionsTab(Tab[Totals]):
             leave_out=LeaveOut.PREEMPTED if workspace.without_off_cpu and can_leave_out else None,
             without_probe=workspace.without_probe_cost and floor_ns is not None,
         )
-        return Totals(functions, " ".join(remarks))
+        if functions and (outside_ns := outside_gl_ns(selection)) is not None:
+            functions.append(FunctionTotal(-1, OUTSIDE_GL, "other", 0, outside_ns, 0, 0, 0))
+        return Totals(functions, elapsed_ns(selection), " ".join(remarks))
 
     def present(self, answer: Totals) -> None:
-        self._all_ns = sum(row.total_ns for row in answer.functions)
+        self._elapsed_ns = answer.elapsed_ns
         self.table.set_rows(answer.functions)
         self.remark.setText(answer.remark)
         self.remark.setVisible(bool(answer.remark))
@@ -109,8 +120,19 @@ class FunctionsTab(Tab[Totals]):
         self.table.choose(None)
 
     def _choose(self, row: FunctionTotal | None) -> None:
-        self.workspace.show_in_graph(_subject(row) if row else None)
+        self.workspace.show_in_graph(_subject(row) if row and row.count else None)
         self._bound(None)
+
+    def _open(self, row: FunctionTotal) -> None:
+        if row.count:
+            self.workspace.show_subject_in_timeline(_subject(row))
+        else:
+            self.workspace.samples_wanted.emit(SampleFilter(), "")
+
+    def _go_to(self, name: str) -> None:
+        self.ensure_built()
+        self.table.choose(name)
+        self.workspace.show_tab(self)
 
     def _bound(self, bounds_ns: tuple[int, int] | None) -> None:
         self._bounds_ns = bounds_ns
@@ -119,11 +141,12 @@ class FunctionsTab(Tab[Totals]):
 
     def _show_beside(self, *, patient: bool) -> None:
         row, selection = self.table.current, self.workspace.selection
-        if row is None or selection is None or not self.workspace.has_gathered("calls"):
+        if row is None or not row.count or selection is None or not self.workspace.has_gathered("calls"):
             self._calls_query.cancel()
             self.durations.say("")
             choose = "Choose a function to see its share of each frame, the spread of its calls, and the slowest."
-            self._hint.setText("For single calls, gather “calls”." if row else choose)
+            outside = "The time between GL calls, on the frame's thread. Double-click to see it in the flame graph."
+            self._hint.setText(choose if not row else "For single calls, gather “calls”." if row.count else outside)
             self._beside.setCurrentIndex(0)
             return
         self._beside.setCurrentIndex(1)

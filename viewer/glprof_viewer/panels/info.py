@@ -24,7 +24,6 @@ Facts = list[tuple[str, str]]
 
 class InfoTab(Tab[Facts]):
     title = "Info"
-    order = 900
     filter_hint = ""
 
     def build(self) -> QWidget:

@@ -7,14 +7,15 @@ from PyQt6.QtWidgets import QWidget
 
 from glprof_protocol import units
 from glprof_recording.queries.names import describe_stack_frame, stack_frames
+from glprof_recording.queries.samples.profile import SampleFilter
 from glprof_recording.queries.selection import FrameRange, Selection
-from glprof_recording.queries.series import LATE_NS
-from glprof_recording.queries.slow_frames.detect import RULE, find_slow_frames
-from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, Explainer, SlowFrame
+from glprof_recording.queries.slow_frames.detect import RULE
+from glprof_recording.queries.slow_frames.explain import SlowFrame
 from glprof_recording.queries.target import gathered
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
+from glprof_viewer.panels._explained import stutter_of
 from glprof_viewer.panels._footnote import footnote
 from glprof_viewer.workspace import Workspace
 
@@ -32,10 +33,12 @@ class _Answer:
 
 class SlowFramesTab(Tab[_Answer]):
     title = "Slow frames"
-    order = 35
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        workspace.slow_frame_wanted.connect(self._go_to)
 
     def build(self) -> QWidget:
-        self._settled: dict[int, SlowFrame] = {}
         self._has_stacks = False
         self.table: Table[SlowFrame] = Table(
             [
@@ -51,14 +54,16 @@ class SlowFramesTab(Tab[_Answer]):
         self.table.opened.connect(self._show_in_timeline)
         self.table.add_row_action("Show in the timeline", self._show_in_timeline)
         self.table.add_row_action("Select this frame", self._select)
+        self.table.add_row_action("Show its extra time as a flame graph", self._show_samples)
         self.summary = footnote()
         self.sentence = widgets.label(bold=True, wrap=True)
         self.advice = widgets.label(wrap=True)
         self.stack = widgets.text_view()
         self._buttons = widgets.holding(
             widgets.row(
-                widgets.button("Show in the timeline", lambda: self._show_in_timeline(self.table.current)),
+                widgets.button("Timeline", lambda: self._show_in_timeline(self.table.current)),
                 widgets.button("Select this frame", lambda: self._select(self.table.current)),
+                widgets.button("Flame graph", lambda: self._show_samples(self.table.current)),
                 widgets.STRETCH,
             )
         )
@@ -71,18 +76,10 @@ class SlowFramesTab(Tab[_Answer]):
     def ask(self, selection: Selection) -> _Answer:
         if selection.is_sliced or not len(selection.frames):
             raise Nothing("The program has ended no frame.")
-        slow = find_slow_frames(selection)
-        if not len(slow.numbers):
+        stutter = stutter_of(selection, is_live=self.workspace.is_live)
+        if not stutter.count:
             raise Nothing(f"{'None of these frames is' if selection.ranges else 'No frame is'} slow. {RULE}")
-        explainer, settled, longest = Explainer(selection), self._settled, []
-        starts_ns = selection.all_frames["start_ns"]
-        for number, usual_ns in slow.longest(selection, MAX_EXPLAINED):
-            known = settled.get(number)
-            longest.append(known if known and known.usual_ns == usual_ns else explainer.explain(number, usual_ns))
-            # In a live recording, the GPU times and stacks of the latest frames are still to come.
-            if starts_ns[number] + longest[-1].duration_ns + LATE_NS < starts_ns[-1]:
-                settled[number] = longest[-1]
-        return _Answer(longest, len(slow.numbers), gathered(selection, "stacks"))
+        return _Answer(stutter.explained, stutter.count, gathered(selection, "stacks"))
 
     def present(self, answer: _Answer) -> None:
         self._has_stacks = answer.has_stacks
@@ -95,7 +92,6 @@ class SlowFramesTab(Tab[_Answer]):
         self.summary.setText(f"{shown}. {RULE}")
 
     def forget(self) -> None:
-        self._settled = {}
         self.table.choose(None)
 
     def _describe(self, slow: SlowFrame | None) -> None:
@@ -113,6 +109,15 @@ class SlowFramesTab(Tab[_Answer]):
     def _select(self, slow: SlowFrame | None) -> None:
         if slow:
             self.workspace.show_frames(FrameRange(slow.frame, slow.frame))
+
+    def _show_samples(self, slow: SlowFrame | None) -> None:
+        self._select(slow)
+        self.workspace.samples_wanted.emit(SampleFilter(less_usual=True), "")
+
+    def _go_to(self, frame: int) -> None:
+        self.ensure_built()
+        self.table.choose(frame)
+        self.workspace.show_tab(self)
 
     def _show_in_timeline(self, slow: SlowFrame | None) -> None:
         if slow and self.workspace.whole:

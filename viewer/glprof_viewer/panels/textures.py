@@ -16,7 +16,6 @@ _LISTED = 1000
 
 class TexturesTab(Tab[list[Texture]]):
     title = "Textures"
-    order = 80
     needs = ("memory",)
 
     def build(self) -> QWidget:

@@ -32,7 +32,6 @@ class Extent:
 
 class TimelineTab(Tab[Extent]):
     title = "Timeline"
-    order = 30
     needs = ("calls", "totals", "gpu", "draws", "sched", "samples")
     filter_hint = "Search"
 

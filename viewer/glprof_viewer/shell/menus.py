@@ -42,6 +42,7 @@ Entry = tuple[str, Callable[[], object], str] | QMenu | QAction | None
 
 def fill_menus(window: "Window") -> None:
     workspace, files, graph = window.workspace, window.files, window.pane.graph
+    export = QMenu("&Export the selected frames", window)
     entries: dict[str, list[Entry]] = {
         "File": [
             ("Co&nnect…", window.show_connect_page, "Ctrl+N"),
@@ -52,6 +53,7 @@ def fill_menus(window: "Window") -> None:
             ("&Save…", files.save, "Ctrl+S"),
             ("&Close the recording", lambda: files.when_safe(window.source.close_document), "Ctrl+W"),
             None,
+            export,
             ("Save the &graph as a picture…", partial(_save_picture, window, "graph"), "Ctrl+Shift+S"),
             ("Save the &tab as a picture…", partial(_save_picture, window, "tab"), ""),
         ],
@@ -98,6 +100,7 @@ def fill_menus(window: "Window") -> None:
         "Tools": [],
         "Help": [("&Keys", partial(_show_keys, window), "F1"), ("&About", partial(_show_about, window), "")],
     }
+    window.menus["Export"] = export
     for title, listed in entries.items():
         menu = window.menus[title] = sure(sure(window.menuBar()).addMenu(f"&{title}"))
         for entry in listed:

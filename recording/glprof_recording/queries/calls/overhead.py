@@ -99,6 +99,16 @@ def probe_share(selection: Selection) -> ProbeShare:
     return ProbeShare(calls_ns, injected_ns, text)
 
 
+def outside_gl_ns(selection: Selection) -> int | None:
+    """In all the selected frames, the time of their thread that lies in none of its GL calls."""
+    if selection.surface is None or not gathered(selection, "calls", "totals") or not len(selection.frames):
+        return None
+    if selection.thread is not None and not (selection.frames["thread"] == selection.thread).any():
+        return None
+    inside_ns = frame_thread_totals(selection, Spans.covering(selection.frames))["total_ns"].sum()
+    return max(int(selection.frames["duration_ns"].sum() - inside_ns), 0)
+
+
 def frame_thread_totals(selection: Selection, spans: Spans) -> Rows:
     """TOTALS rows by function, for the threads that end the selected frames."""
     totals = summed_totals(replace(selection, thread=None, context=None), ["thread", "function"], spans)

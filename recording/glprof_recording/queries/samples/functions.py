@@ -66,6 +66,11 @@ class SampledFunction:
     def is_probe(self) -> bool:
         return self.module_name == PROBE_FILE_NAME
 
+    @property
+    def whose(self) -> str:
+        """The name of its owner, or "probe"."""
+        return "probe" if self.is_probe else "program" if self.is_entry else self.owner.name.lower()
+
     @cached_property
     def is_shader_compiler(self) -> bool:
         in_driver = self.owner is Owner.DRIVER

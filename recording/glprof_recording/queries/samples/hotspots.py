@@ -1,5 +1,6 @@
 """The sampled functions that took most time."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,25 @@ def own_times(stacks: Stacks, samples: Rows) -> list[tuple[SampledFunction, int]
     """Time outside the driver, by the program's function that spent it, itself or in libraries. Longest first."""
     frames = stacks.frames_of(samples["node"])
     times_ns = np.bincount(stacks.functions[stacks.holders[frames]], samples["weight_ns"] * ~stacks.in_driver[frames])
-    return [(stacks.names[each], int(times_ns[each])) for each in np.argsort(-times_ns) if times_ns[each]]
+    found = ((stacks.names[each], int(times_ns[each])) for each in np.argsort(-times_ns)[: np.count_nonzero(times_ns)])
+    # Generated code that cannot be unwound is as likely to be a software renderer's.
+    return [(function, time_ns) for function, time_ns in found if function.module or not function.name.startswith("[")]
+
+
+def gl_times(stacks: Stacks, samples: Rows) -> list[tuple[SampledFunction, int]]:
+    """Time in the driver, by the function through which the program entered it. Longest first."""
+    times_ns = np.bincount(
+        stacks.functions[stacks.driver_entries[stacks.frames_of(samples["node"])]], samples["weight_ns"]
+    )
+    return [(stacks.names[each], int(times_ns[each])) for each in np.argsort(-times_ns) if each and times_ns[each]]
+
+
+def gl_caller(stacks: Stacks, samples: Rows, names: Collection[str]) -> str:
+    """The place in the program that spent most time in these GL functions, if any was sampled."""
+    entries = stacks.driver_entries[stacks.frames_of(samples["node"])]
+    is_wanted = np.array([function.name in names for function in stacks.names])[stacks.functions[entries]]
+    times_ns = np.bincount(stacks.holders[stacks.parents[entries[is_wanted]]], samples["weight_ns"][is_wanted], 1)
+    return stacks.describe(frame) if (frame := int(times_ns.argmax())) else ""
 
 
 def function_times(selection: Selection, function: int) -> Rows:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from glprof_protocol import units
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.frames.subsets import elapsed_ns, of_numbers, ordinary_frames
@@ -33,6 +34,10 @@ class Profile:
     elapsed_ns: int
     threads: list[SampledThread]  # All that were sampled, whichever were asked for.
     sampling: SamplingSummary | None
+
+    def describe_time(self, time_ns: float) -> str:
+        per_frame = units.duration(time_ns / self.frame_count)
+        return f"{per_frame} per frame, {units.percent(time_ns / self.elapsed_ns)} of frame time"
 
 
 def profile(selection: Selection, wish: SampleFilter) -> Profile | None:

@@ -41,14 +41,27 @@ class Stacks:
         return self.within(np.array([function.owner is Owner.DRIVER for function in self.names]))
 
     @cached_property
+    def driver_entries(self) -> Rows:
+        """For each frame, the outermost one on its stack that is the probe's or the driver's, or 0."""
+        entries = np.arange(len(self.parents)) * self.in_driver
+        for level in levels(self.depths):
+            above = entries[self.parents[level]]
+            entries[level] = np.where(above > 0, above, entries[level])
+        return np.asarray(entries)
+
+    @cached_property
     def holders(self) -> Rows:
-        """For each frame, the one on its stack that best says what the program was doing. In the driver, itself."""
+        """For each frame, the one on its stack that best says what the program was doing.
+
+        In the driver that is the GL call, or on a thread of the driver's own the frame itself.
+        """
         owners = np.array([function.owner for function in self.names], np.int8)[self.functions]
         holders, owners[0] = np.arange(len(owners)), Owner.DRIVER
         for level in levels(self.depths):
             above = holders[self.parents[level]]
             holders[level] = np.where((owners[level] >= owners[above]) | self.in_driver[level], holders[level], above)
-        return holders
+        entries = self.driver_entries
+        return np.where(self.in_driver & (owners[holders[self.parents[entries]]] >= Owner.LIBRARY), entries, holders)
 
     def within(self, is_marked: Rows) -> Rows:
         """For each frame, whether it or a caller is one of the marked functions."""
@@ -60,6 +73,9 @@ class Stacks:
     @cached_property
     def in_shader_compiler(self) -> Rows:
         return self.within(np.array([function.is_shader_compiler for function in self.names]))
+
+    def describe(self, frame: int) -> str:
+        return self.names[int(self.functions[frame])].describe(int(self.lines[frame]))
 
     def path(self, frame: int) -> list[int]:
         """From the outermost frame to this one."""

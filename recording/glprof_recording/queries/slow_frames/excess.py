@@ -76,6 +76,12 @@ def measure_excess(selection: Selection, number: int, usual_ns: int, context: Sa
     frame = replace(around.only(around.at), thread=around.thread)
     slow_draws = frame.rows("slow_draws")
     is_usual = around.neighbours & ~is_slow(frames["duration_ns"], usual_ns)
+    sampled = SampledExcess(context, around.selection, around.at, is_usual) if context else None
+    preempted_ns = _preempted_ns(around)
+    asleep_ns = around.excess(frames["sleep_ns"]) if frames["queued_ns"][around.at] >= 0 else None
+    if sampled and asleep_ns and preempted_ns is not None:
+        stopped_ns = sampled.stopped_ns(asleep_ns)
+        asleep_ns, preempted_ns = asleep_ns - stopped_ns, preempted_ns + stopped_ns
     return Excess(
         frame=frame,
         usual_frame=replace(around.only(typical), thread=around.thread),
@@ -84,10 +90,10 @@ def measure_excess(selection: Selection, number: int, usual_ns: int, context: Sa
         swap_ns=around.excess(frames["swap_ns"]) or 0.0,
         injected_ns=around.excess(frames["injected_ns"]) or 0.0,
         running_ns=around.excess(frames["cpu_ns"]),
-        preempted_ns=_preempted_ns(around),
-        asleep_outside_ns=around.excess(frames["sleep_ns"]) if frames["queued_ns"][around.at] >= 0 else None,
+        preempted_ns=preempted_ns,
+        asleep_outside_ns=asleep_ns,
         first_draws_ns=float(slow_draws["duration_ns"][slow_draws["is_first"] > 0].sum()),
-        sampled=SampledExcess(context, around.selection, around.at, is_usual) if context else None,
+        sampled=sampled,
         contention=float(others["queued_ns"].clip(min=0).sum() / max(others["cpu_ns"].sum(), 1)),
         calls=_call_excess(around),
         gpu_ns=still_owed_ns(gpu.gpu_ns, busiest),

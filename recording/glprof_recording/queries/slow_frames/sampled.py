@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from glprof_protocol.levels.samples import ThreadState
+from glprof_protocol.levels.samples import Sampling, ThreadState
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import FrameFinder
 from glprof_recording.queries.samples.call_tree import CallTree, call_tree
@@ -33,6 +33,9 @@ class SampleContext:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
         self.stacks: Stacks = stacks_of(selection)
+        self.stops_threads = any(
+            note.method == "ptrace" for note in selection.reader.notes(Sampling, selection.process)
+        )
 
     @cached_property
     def is_helper(self) -> Rows:
@@ -63,6 +66,12 @@ class SampledExcess:
             for rows in self._both(None, running=True)
         )
         return own_ns - usual_ns * self._scale
+
+    def stopped_ns(self, asleep_ns: float) -> float:
+        """How much of that extra sleep was a stop for a sample, which lasts while the sampler waits for a CPU."""
+        own_ns, usual_ns = (float(rows["weight_ns"].sum()) for rows in self._both([self._thread], running=False))
+        waited_ns = own_ns - usual_ns * self._scale
+        return max(asleep_ns - max(waited_ns, 0), 0) if self._context.stops_threads and waited_ns < asleep_ns / 2 else 0
 
     def culprit(self, least_ns: float, *, running: bool | None, thread: int | None = None) -> Culprit | None:
         """The program's function that best explains that much extra time. `running` is None for waits too."""

@@ -7,26 +7,19 @@ from PyQt6.QtWidgets import QApplication, QScrollBar
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.samples.functions import Owner, SampledFunction
+from glprof_recording.queries.samples.functions import SampledFunction
 from glprof_recording.queries.samples.profile import Profile
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import LEFT, Canvas, fill_rectangles, one_line
 from glprof_viewer.kit.widgets import Signal, sure
 
 _LABEL_PX = 28
-_KINDS = {Owner.PROGRAM: "state", Owner.LIBRARY: "vertex", Owner.RUNTIME: "other", Owner.DRIVER: "draw"}
-_OWNERS = {Owner.PROGRAM: "program", Owner.LIBRARY: "library", Owner.RUNTIME: "runtime", Owner.DRIVER: "driver"}
+_TRUNK_SHARE = 0.9
+_KINDS = {"program": "state", "library": "vertex", "runtime": "other", "driver": "draw", "probe": "shader"}
 
 
 def colour_of(function: SampledFunction) -> QColor:
-    return theme.of_kind(
-        "shader" if function.is_probe else _KINDS[Owner.PROGRAM if function.is_entry else function.owner]
-    )
-
-
-def describe_time(profile: Profile, time_ns: float) -> str:
-    per_frame = units.duration(time_ns / profile.frame_count)
-    return f"{per_frame} per frame, {units.percent(time_ns / profile.elapsed_ns)} of frame time"
+    return theme.of_kind(_KINDS[function.whose])
 
 
 class FlameGraph(Canvas):
@@ -51,6 +44,12 @@ class FlameGraph(Canvas):
         was_zoomed, self.profile, self.node = (self.low, self.high) != self.limits(), profile, node
         self.history.clear()
         self.show_span(*(self.span_of(node) if node is not None and was_zoomed else self.limits()))
+
+    def skip_trunk(self) -> None:
+        """Scrolls past the outer functions that hold nearly everything, and so say nothing."""
+        tree = sure(self.profile).tree
+        depth = int(tree.depths[tree.total_ns[0] >= _TRUNK_SHARE * tree.total_ns[0, 0]].max())
+        self.scroll_bar.setValue(min(depth - 2, self.scroll_bar.maximum() // self.row_px) * self.row_px)
 
     def limits(self) -> tuple[float, float]:
         return 0.0, 1.0
@@ -124,7 +123,9 @@ class FlameGraph(Canvas):
             both = f"{name}  {units.duration(tree.total_ns[0, node] / self.profile.frame_count)}"
             fits = self.fontMetrics().horizontalAdvance(both) <= area.width()
             painter.setPen(colours.faint if self._is_dimmed(tree.functions[node]) else theme.ON_COLOUR)
-            elided = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(area.width()))
+            # Unnamed code differs only in its offset.
+            where = Qt.TextElideMode.ElideLeft if "+0x" in name else Qt.TextElideMode.ElideRight
+            elided = self.fontMetrics().elidedText(name, where, int(area.width()))
             painter.drawText(area, LEFT, both if fits else elided)
         if self.node is not None:
             painter.setPen(QPen(colours.text, 2, join=Qt.PenJoinStyle.MiterJoin))
@@ -136,15 +137,10 @@ class FlameGraph(Canvas):
     def describe(self, node: int) -> list[str]:
         profile = sure(self.profile)
         tree, function = profile.tree, profile.tree.function(node)
-        lines = [function.name, f"In all: {describe_time(profile, tree.total_ns[0, node])}"]
+        lines = [function.name, f"In all: {profile.describe_time(tree.total_ns[0, node])}"]
         if node:
             source = " · ".join(dict.fromkeys([function.source(int(tree.lines[node])), function.module_name]))
-            whose = (
-                "glprof's probe"
-                if function.is_probe
-                else _OWNERS[Owner.PROGRAM if function.is_entry else function.owner]
-            )
-            lines += [f"Itself: {describe_time(profile, tree.self_ns[0, node])}", f"{source} ({whose})"]
+            lines += [f"Itself: {profile.describe_time(tree.self_ns[0, node])}", f"{source} ({function.whose})"]
         return lines
 
     def _is_dimmed(self, function: int) -> bool:

@@ -18,7 +18,7 @@ from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table
 from glprof_viewer.kit.widgets import sure
-from glprof_viewer.panels.samples.flame_graph import FlameGraph, colour_of, describe_time
+from glprof_viewer.panels.samples.flame_graph import FlameGraph, colour_of
 from glprof_viewer.workspace import Workspace
 
 _VIEWS = ("Flame graph", "Call tree", "Inverted call tree")
@@ -33,7 +33,6 @@ _MAX_SOURCE_BYTES = 20 << 20
 
 class SamplesTab(Tab[Profile | None]):
     title = "Flame graph"
-    order = 8
     needs = ("samples",)
     filter_hint = "Search"
 
@@ -41,6 +40,7 @@ class SamplesTab(Tab[Profile | None]):
         super().__init__(workspace)
         self.wish = SampleFilter()
         self._path: list[SampledFunction] = []  # Of the chosen node, which has another number in each answer.
+        self._shown_wish: SampleFilter | None = None
         self._adding = workspace.query("Reading debug files")
         workspace.samples_wanted.connect(self._go_to)
 
@@ -95,6 +95,9 @@ class SamplesTab(Tab[Profile | None]):
             self.line.say("")
             return
         self.flame.show_profile(answer, self._find(answer))
+        if self._shown_wish != self.wish and answer.tree.total_ns[0, 0]:
+            self._shown_wish = self.wish
+            self.flame.skip_trunk()
         if not sure(self.threads.view()).isVisible():
             self._list_threads(answer)
         self.method.say(answer.sampling.sentence if answer.sampling else "")
@@ -108,6 +111,7 @@ class SamplesTab(Tab[Profile | None]):
 
     def forget(self) -> None:
         self.wish, self._path = SampleFilter(is_inverted=self.wish.is_inverted), []
+        self._shown_wish = None
         self.state.setCurrentIndex(0)
         self.less_usual.setChecked(False)
         self.table.set_rows([])
@@ -225,13 +229,13 @@ class SamplesTab(Tab[Profile | None]):
             where = f"{function.file}:{line}" if line else function.file or function.module
             parts = [
                 function.describe(line),
-                describe_time(shown, shown.tree.total_ns[0, node]),
+                shown.describe_time(shown.tree.total_ns[0, node]),
                 _source_line(function.file, line),
             ]
             self.line.say("   ·   ".join(filter(None, parts)), where)
         elif shown and matches is not None:
             self.line.say(
-                f"Matches: {describe_time(shown, shown.tree.time_within_ns(matches))}. Enter goes to the widest."
+                f"Matches: {shown.describe_time(shown.tree.time_within_ns(matches))}. Enter goes to the widest."
             )
         else:
             self.line.say(_HINT)

@@ -1,0 +1,22 @@
+"""A comparison as one HTML page, with no script and nothing to fetch."""
+
+from pathlib import Path
+
+from glprof_recording.comparison import wording
+from glprof_recording.comparison.compare import Comparison
+from glprof_recording.comparison.sections import comparison_sections
+from glprof_recording.export.output import replacing
+from glprof_recording.export.templates import render
+
+
+def write_comparison_page(comparison: Comparison, path: Path, most_rows: int) -> None:
+    page = render(
+        "comparison",
+        headline=wording.headline(comparison),
+        subtitle=" → ".join(side.selection.reader.path.name for side in (comparison.before, comparison.after)),
+        warnings=comparison.warnings,
+        sections=comparison_sections(comparison, most_rows, is_wide=True),
+        most_rows=most_rows,
+    )
+    with replacing(path.expanduser()) as file:
+        file.write(page.encode(errors="replace"))

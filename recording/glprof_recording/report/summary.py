@@ -1,0 +1,146 @@
+"""The answer on the first screen, which the terminal, the page and the viewer all show."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Literal, TypeAlias
+
+from glprof_protocol import notes, units
+from glprof_recording.queries.bottleneck import HEADLINES, Bottleneck, find_bottleneck
+from glprof_recording.queries.breakdown import Breakdown, Part, breakdown
+from glprof_recording.queries.calls import overhead
+from glprof_recording.queries.ending import find_ending
+from glprof_recording.queries.findings import Evidence, Finding, find_all
+from glprof_recording.queries.frames.apart import startup_sentence
+from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics, frames_per_second
+from glprof_recording.queries.gpu.passes import pass_totals
+from glprof_recording.queries.gpu.times import GpuFrames, gpu_frames
+from glprof_recording.queries.samples import weights
+from glprof_recording.queries.samples.hotspots import gl_times, own_times
+from glprof_recording.queries.samples.stacks import stacks_of
+from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.slow_frames.stutter import Stutter
+from glprof_recording.queries.target import describe_target
+
+OUTSIDE_GL = "(outside GL)"
+COSTS_TITLE = "Costliest, per frame and as a share of frame time"
+CostKind: TypeAlias = Literal["call", "outside", "sampled", "pass"]
+KIND_WORDS: dict[CostKind, str] = {
+    "call": "in this GL call",
+    "outside": "between GL calls",
+    "sampled": "running here, outside GL",
+    "pass": "on the GPU, in this pass",
+}
+_ROWS = 3
+_LEAST_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Cost:
+    name: str
+    kind: CostKind
+    ns_per_frame: float
+    share: float  # Of frame time.
+    function: str = ""  # The bare name of a sampled one.
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """All but the count of frames is of the ordinary ones."""
+
+    headline: str
+    frames: FrameStatistics
+    gpu: GpuFrames
+    bound: Bottleneck
+    breakdown: Breakdown
+    leaders: dict[Part, tuple[str, float]]  # The function with most of a part, and its time per frame.
+    stutter: Stutter
+    findings: list[Finding]
+    costs: list[Cost]
+    remarks: list[str]  # Sentences that go under the breakdown.
+    has_frames: bool
+
+    @property
+    def verdict(self) -> str:
+        mean = f"A mean frame takes {units.duration(self.frames.mean_ns)}"
+        return f"{HEADLINES[self.bound.verdict]}." + (f" {mean}:" if self.frames.mean_ns else "")
+
+    @property
+    def stutter_title(self) -> str:
+        count, lost = units.plural(self.stutter.count, "slow frame"), units.duration(self.stutter.lost_ns)
+        return f"Stutter: {count} lost {lost}" if self.stutter.count else "Stutter: no frame is slow"
+
+    def leader(self, part: Part) -> str:
+        return f"{found[0]} {units.duration(found[1])}" if (found := self.leaders.get(part)) else ""
+
+
+def summarize(selection: Selection, stutter: Stutter, *, without_probe: bool = False) -> Summary:
+    frames = frame_statistics(selection, overhead.net_frame_times_ns(selection) if without_probe else None)
+    gpu, parts = gpu_frames(selection), breakdown(selection, frames.mean_ns if without_probe else None)
+    evidence, bound = Evidence(selection, stutter), find_bottleneck(selection, gpu)
+    return Summary(
+        headline=_headline(selection, frames),
+        frames=frames,
+        gpu=gpu,
+        bound=bound,
+        breakdown=parts,
+        leaders=_leaders(evidence, parts),
+        stutter=stutter,
+        findings=find_all(evidence),
+        costs=_costs(evidence),
+        remarks=list(filter(None, [getattr(bound, "remark", ""), startup_sentence(selection)])),
+        has_frames=selection.surface is not None and frames.count > 0,
+    )
+
+
+def _headline(selection: Selection, frames: FrameStatistics) -> str:
+    target = describe_target(selection)
+    processes = selection.reader.notes(notes.Process, selection.process)
+    name = processes[0].name if processes else PurePosixPath("".join(target.command[:1])).name
+    count = units.plural(frames.count, "time slice" if selection.is_sliced else "frame")
+    chosen = f" ({', '.join(map(str, selection.ranges))})" if 0 < len(selection.ranges) <= 3 else ""
+    low = f" (1% low {units.quantity(1e9 / frames.low_1_percent_ns)})" if frames.low_1_percent_ns else ""
+    rate = "" if selection.is_sliced or not frames.mean_ns else frames_per_second(frames.mean_ns) + low
+    ending, renderer = find_ending(selection), (target.gl_renderer or "").partition(" (")[0]
+    ended = "" if ending.reason in ("limit", "stopped", "cut-short") else ending.words
+    return " · ".join(filter(None, [name, count + chosen, rate, renderer, ended]))
+
+
+def _leaders(evidence: Evidence, parts: Breakdown) -> dict[Part, tuple[str, float]]:
+    stacks, found = stacks_of(evidence.selection), {}
+    calls = {total.name: total.total_ns for total in evidence.functions if total.kind != "present"}
+    in_gl: Part = "gl" if parts.share("gl") >= parts.share("gl_wait") else "gl_wait"
+    candidates: dict[Part, list[tuple[str, int]]] = {in_gl: list(calls.items())}
+    states: list[tuple[bool, Part, Part]] = [(True, "application", "gl"), (False, "sleep", "gl_wait")]
+    for running, outside, inside in states if len(evidence.samples) else ():
+        samples = weights.of_state(evidence.samples, running=running)
+        candidates[outside] = [(function.name, time_ns) for function, time_ns in own_times(stacks, samples)]
+        candidates[inside] = [(each.name, time_ns) for each, time_ns in gl_times(stacks, samples) if each.name in calls]
+    for part, listed in candidates.items():
+        if listed and (part_ns := parts.parts_ns[part]):
+            found[part] = listed[0][0], min(listed[0][1] / evidence.frame_count, part_ns)
+    return found
+
+
+def _costs(evidence: Evidence) -> list[Cost]:
+    def cost(
+        name: str,
+        kind: CostKind,
+        time_ns: float,
+        function: str = "",
+    ) -> Cost:
+        return Cost(name, kind, time_ns / evidence.frame_count, time_ns / evidence.elapsed_ns, function)
+
+    selection, functions = evidence.selection, evidence.functions
+    if selection.is_sliced:
+        functions = overhead.adjusted_function_totals(selection)
+    calls = [cost(each.name, "call", each.total_ns) for each in functions[:_ROWS]]
+    if (outside_ns := overhead.outside_gl_ns(selection)) is not None:
+        calls.append(cost(OUTSIDE_GL, "outside", outside_ns))
+    sampled = own_times(stacks_of(selection), weights.of_state(evidence.samples, running=True))[:_ROWS]
+    passes = [total for total in pass_totals(selection)[:_ROWS] if total.gpu_ns]
+    costs = [
+        *sorted(calls, key=lambda each: -each.share),
+        *(cost(each.describe(), "sampled", time_ns, each.name) for each, time_ns in sampled),
+        *(cost(total.name, "pass", total.gpu_ns or 0) for total in passes),
+    ]
+    return [each for each in costs if each.share >= _LEAST_SHARE] or costs[:1]

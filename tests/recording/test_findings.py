@@ -1,0 +1,52 @@
+import pytest
+
+from tests import support
+from tests.recording import made
+
+CLEAN = "work 5ms, glDrawArrays 20us x50 vertices=3000, glGetError 1us, glBufferData 2us, eglSwapBuffers 4ms"
+
+
+@pytest.mark.parametrize(
+    ("habit", "kind", "functions"),
+    [
+        ("none", None, ()),
+        ("sync", "sync", ("glReadPixels",)),
+        ("upload", "upload", ("glTexImage2D",)),
+        ("link", "compile", ("glLinkProgram", "glCompileShader")),
+        pytest.param("first-draw", "compile", ("glDrawArrays",), marks=pytest.mark.alone),
+        ("small-draws", "small-draws", ("glDrawArrays",)),
+        ("state-query", "state-query", ("glGetError",)),
+    ],
+)
+def test_a_planted_habit_is_found_and_no_other(build, tmp_path, habit, kind, functions):
+    environment = {"mesa_glthread": "true"} if habit == "state-query" else {}
+    support.record(tmp_path / "r", [build("findings"), habit], "--gather", "calls,samples", env=environment)
+    findings = support.report(tmp_path / "r")["findings"]
+    assert [each["kind"] for each in findings] == ([kind] if kind else [])
+    assert all(each["function"] in functions and "at most" in each["sentence"] for each in findings)
+
+
+def test_findings_are_ranked_by_time_and_give_an_upper_bound(tmp_path):
+    path = made.write(tmp_path / "r", f"20 * glTexImage2D 500us x2, glFinish 3ms, {CLEAN}")
+    sync, upload = support.report(path)["findings"]
+    assert (sync["kind"], sync["count_per_frame"], sync["ns_per_frame"]) == ("sync", 1, 3_000_000)
+    assert upload["sentence"] == (
+        "Allocate each texture once, and update it with glTexSubImage. Each frame has 2 calls of glTexImage2D, which "
+        "allocates storage. Saves at most 1.00 ms per frame."
+    )
+
+
+def test_one_burst_is_no_habit_and_a_bind_ends_a_run(tmp_path):
+    draws = ", ".join(["glBindTexture 1us, glDrawArrays 10us x2 vertices=6"] * 100)
+    path = made.write(tmp_path / "r", f"10 * {draws}, {CLEAN}\nglTexImage2D 1ms x40, {CLEAN}\n10 * {draws}, {CLEAN}")
+    assert support.report(path)["findings"] == []
+
+
+def test_the_first_screen_groups_slow_frames_and_fits(tmp_path):
+    hitches = ["glLinkProgram 30ms", "glLinkProgram 50ms", "glTexSubImage2D 20ms", "work 15ms"] * 5
+    path = made.write(tmp_path / "r", "\n".join(f"10 * {CLEAN}\n{hitch}, {CLEAN}" for hitch in hitches))
+    lines = support.output("report", path).splitlines()
+    assert len(lines) <= 40 and max(map(len, lines)) <= 100
+    at = lines.index("Stutter: 20 slow frames lost 575 ms")
+    assert " ".join(lines[at + 1].split()) == "10 frames 400 ms Compiling shaders in glLinkProgram worst: 21 (60.0 ms)"
+    assert support.output("report", path, "--all").count(" more than usual: ") == 20

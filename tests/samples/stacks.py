@@ -1,0 +1,50 @@
+"""Sampled stacks for a made recording, from text."""
+
+from glprof_protocol.levels.samples import Function, Module, Sampling, StackTable, SymbolTable, ThreadState
+from tests.recording import made
+
+_MODULES = {"": "/opt/game", "c": "/lib/libc.so.6", "gl": "/lib/libglprof.so", "llvm": "/lib/libLLVM-15.so.1"}
+
+
+def sampled(runs):
+    """Options for made.write. A run is (start_ms, length_ms, "main update c:usleep"), then perhaps state, thread."""
+    nodes, functions, rows = {}, {}, []
+    for start_ms, length_ms, stack, *more in runs:
+        node, (state, thread) = 0, [*more, *(ThreadState.RUNNING, made.THREAD)[len(more) :]]
+        for name in stack.split():
+            node = nodes.setdefault((node, functions.setdefault(name, len(functions) + 1)), len(nodes) + 1)
+        sample = {"node": node, "state": state, "thread": thread, "weight_ns": 10**6, "count": 1}
+        rows += [sample | {"start_ns": (start_ms + step) * 10**6 + 500_000} for step in range(length_ms)]
+    places = [
+        (list(_MODULES).index(module) + 1, name) for module, _, name in (each.rpartition(":") for each in functions)
+    ]
+    numbers, process = list(functions.values()), {"process": made.PROCESS}
+    notes = [
+        Sampling(method="perf events", hz=1000, includes_kernel=True, **process),
+        *(Module(id=number, path=path, **process) for number, path in enumerate(_MODULES.values(), 1)),
+        StackTable(
+            node_parents=[parent for parent, _ in nodes],
+            node_locations=[location for _, location in nodes],
+            location_modules=[module for module, _ in places],
+            location_addresses=numbers,
+            **process,
+        ),
+        SymbolTable(
+            functions=[Function(name, module, "game.c" * (module == 1)) for module, name in places],
+            locations=numbers,
+            location_functions=numbers,
+            location_lines=[10 * number for number in numbers],
+            **process,
+        ),
+    ]
+    return {"gather": ("calls", "samples"), "more_notes": notes, "more_rows": {"samples": made.rows("samples", rows)}}
+
+
+def game(path, hitch="work 40ms", stack="main update find_path c:memcpy", *more):
+    """41 frames of 10 ms, of which frame 20 starts with a hitch of 40 ms."""
+    usual = "work 6ms, glDrawArrays 3ms, eglSwapBuffers 1ms"
+    runs = [(200, 40, stack, *more)]
+    for start_ms in (*range(0, 200, 10), *range(240, 450, 10)):
+        runs += [(start_ms, 4, "main update"), (start_ms + 4, 2, "main update sort sort c:memcpy")]
+        runs += [(start_ms + 6, 3, "main render gl:glDrawArrays")]
+    return made.write(path, f"20 * {usual}\n{hitch}, {usual}\n20 * {usual}", **sampled(runs))

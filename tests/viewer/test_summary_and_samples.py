@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from PyQt6.QtCore import QUrl
+
+from glprof_recording.queries.selection import FrameRange
+from glprof_viewer.shell.tabs import GROUPS
+from tests.samples.stacks import game
+from tests.viewer import driving
+
+
+@pytest.fixture
+def window(open_window, tmp_path):
+    return open_window(game(tmp_path / "r", stack="main update <b>find_path c:memcpy"))
+
+
+def follow(window, text):
+    tab = driving.show_tab(window, "Summary")
+    [number] = [number for number, (words, _) in enumerate(tab.links) if words.startswith(text)]
+    tab.left.anchorClicked.emit(QUrl(f"#{number}"))
+    driving.settle(window)
+    return window.tabs.currentWidget()
+
+
+def choose(box, text):
+    box.setCurrentText(text)
+    box.activated.emit(box.currentIndex())
+    driving.settle(box.window())
+
+
+def node_named(tab, name):
+    tree = tab.flame.profile.tree
+    return next(node for node in range(len(tree.parents)) if tree.function(node).name == name)
+
+
+def test_it_opens_on_the_summary_whose_lines_lead_to_their_evidence(window):
+    summary = window.tabs.currentWidget()
+    assert summary.title == "Summary" and "A mean frame takes 11.0 ms" in summary.left.toPlainText()
+    assert "Running in <b>find_path (game.c:30)" in summary.right.toPlainText()
+    assert follow(window, "Running in <b>").table.current.frame == 20
+    assert follow(window, "glDrawArrays").table.current.name == "glDrawArrays"
+    assert follow(window, "Program's own code").wish.running is True
+
+
+def test_a_group_shows_only_its_own_tabs(window):
+    tabs = window.tabs
+    for place in range(tabs.groups.count()):
+        driving.click(tabs.groups, tabs.groups.tabRect(place).center())
+        group, shown = (
+            tabs.groups.tabText(place),
+            [tabs.tabText(at) for at in range(tabs.count()) if tabs.isTabVisible(at)],
+        )
+        assert tabs.currentWidget().title == shown[0] and set(shown) <= set(GROUPS.get(group, [group]))
+    for _ in range(tabs.count()):
+        before = tabs.currentIndex()
+        driving.press(window, "Ctrl+PgDown")
+        assert tabs.currentIndex() == (before + 1) % tabs.count()
+
+
+def test_the_flame_graph_chooses_zooms_and_searches(window):
+    tab = driving.show_tab(window, "Flame graph")
+    flame, node = tab.flame, node_named(tab, "<b>find_path")
+    driving.click(flame, flame.area_of(node).center().toPoint())
+    driving.settle(window)
+    assert tab.line.text().startswith("<b>find_path (game.c:30)") and "8.9% of frame time" in tab.line.text()
+    assert "<b>find_path, CPU time: 40.0 ms (80.0%)" in window.pane.graph.describe(20, 1)
+    driving.double_click(flame, flame.area_of(node).center().toPoint())
+    assert flame.area_of(node).width() == pytest.approx(flame.width(), abs=1)
+    flame.choose(None)
+    window.tabs.filter.setText("SORT")
+    assert tab.line.text().startswith("Matches: 2.00 ms per frame")
+
+
+def test_the_trees_and_the_slow_frames_less_the_usual(window):
+    tab = driving.show_tab(window, "Flame graph")
+    choose(tab.view, "Inverted call tree")
+    assert [row[:2] for row in tab.table.texts()] == [
+        ["update", "4.00 ms"],
+        ["glDrawArrays", "3.00 ms"],
+        ["memcpy", "2.98 ms"],
+    ]
+    choose(tab.view, "Call tree")
+    driving.click(tab.less_usual, tab.less_usual.rect().topLeft() + driving.QPoint(6, tab.less_usual.height() // 2))
+    driving.settle(window)
+    assert [row[:2] for row in tab.table.texts()] == [
+        [name, "40.0 ms"] for name in ("main", "update", "<b>find_path", "memcpy")
+    ]
+    window.workspace.select_frames(FrameRange(0, 5))
+    driving.settle(window)
+    assert not tab.table.isVisible()
+
+
+def test_samples_fill_the_timeline(window):
+    window.workspace.select_frames(FrameRange(20, 20))
+    view = driving.show_tab(window, "Timeline").view
+    driving.until(lambda: view.is_sharp)
+    [top_px] = [top_px for row, top_px in view.lanes.tops_px.items() if row.part.name == "SAMPLES"]
+    driving.click(view, driving.QPoint(round(view.x_px(220e6)), top_px + 4))
+    driving.settle(window)
+    assert view.thing.lines[:2] == ["<b>find_path: about 40.0 ms, by samples", "in <b>find_path (game.c:30)"]
+
+
+def test_the_file_menu_exports_the_selected_frames(window, tmp_path):
+    window.workspace.select_frames(FrameRange(3, 4))
+    next(action for action in window.menus["Export"].actions() if "Chrome" in action.text()).trigger()
+    dialog = driving.until(driving.QApplication.activeModalWidget)
+    dialog.fileSelected.emit(str(tmp_path / "out.json"))
+    dialog.close()
+    driving.settle(window)
+    events = json.loads((tmp_path / "out.json").read_text())["traceEvents"]
+    assert [event["args"]["frame"] for event in events if event.get("cat") == "frame"] == [3, 4]
