@@ -18,6 +18,7 @@ from glprof_protocol.tables import Rows
 
 # Small enough to unpack in a millisecond or two, which makes it the unit of random access.
 MAX_ROWS = 1 << 16
+MAX_BLOCK_ROWS = 1 << 19  # A block is read whole, and may have a row for each of a long recording's stacks.
 _LENGTH_BYTES = 2
 _MAX_DESCRIPTION_BYTES = 2048
 _MAX_COLUMNS = 32
@@ -33,7 +34,7 @@ class Chunk(Struct, frozen=True, array_like=True):
     first_ns: Int64  # The least `start_ns`.
     last_ns: Int64  # The greatest `start_ns`.
     end_ns: Int64  # The latest time that a row reaches.
-    rows: Annotated[int, Meta(ge=1, le=MAX_ROWS)]
+    rows: Annotated[int, Meta(ge=1, le=MAX_BLOCK_ROWS)]
     data: bytes
 
 
@@ -57,6 +58,10 @@ def encode(table: str, process: int, rows: Columns, names: Sequence[str] = ()) -
         _encode_one(table, process, {name: rows[name][at : at + MAX_ROWS] for name in names})
         for at in range(0, len(rows["start_ns"]), MAX_ROWS)
     ]
+
+
+def encode_block(table: str, process: int, rows: Rows) -> Chunk:
+    return _encode_one(table, process, {name: rows[name] for name in TABLES[table].names})
 
 
 def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:

@@ -81,8 +81,8 @@ class Writer:
         rows = tables.concatenate([child.rows for child in children], table.dtype)
         if table.roll_up:
             rows = table.roll_up(tables.in_time_order(rows))
-        if len(rows) <= codec.MAX_ROWS:
-            [block] = codec.encode(chunk.table, chunk.process, rows)
+        if len(rows) <= (codec.MAX_BLOCK_ROWS if table.roll_up else codec.MAX_ROWS):
+            block = codec.encode_block(chunk.table, chunk.process, rows)
             last_ns = max(child.chunk.last_ns for child in children)
             self._insert(replace(block, last_ns=last_ns, end_ns=max(block.end_ns, last_ns)), level + 1, children[0].id)
         children.clear()

@@ -146,10 +146,10 @@ def _tree(names: list[SampledFunction], keys: list[Rows], *columns: Rows) -> Cal
 
 def _with_callers(stacks: Stacks, frames: Rows) -> Rows:
     is_used = np.zeros(len(stacks.parents), bool)
-    is_used[0] = True
-    while len(frames := np.unique(frames[~is_used[frames]])):
+    is_used[frames] = is_used[0] = True
+    frames = np.flatnonzero(is_used)
+    while len(frames := stacks.parents[frames[~is_used[stacks.parents[frames]]]]):
         is_used[frames] = True
-        frames = stacks.parents[frames]
     return np.flatnonzero(is_used)
 
 

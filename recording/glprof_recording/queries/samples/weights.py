@@ -12,7 +12,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries.losses import lost_counts
 from glprof_recording.queries.selection import Selection
 
-_ROWS_BEFORE_SUMMING = 2_000_000
+_ROWS_BEFORE_SUMMING = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,11 @@ def frame_threads(selection: Selection) -> list[int]:
 def sampled_threads(selection: Selection, samples: Rows) -> list[SampledThread]:
     """The one that ran longest first."""
     names = {note.id: note.name for note in selection.reader.notes(notes.Thread, selection.process)}
-    threads, places = np.unique(samples["thread"], return_inverse=True)
-    cells = 2 * places + (samples["state"] != ThreadState.RUNNING)
-    times_ns = np.bincount(cells, samples["weight_ns"], 2 * len(threads)).astype(np.int64).reshape(-1, 2)
+    is_waiting = samples["state"] != ThreadState.RUNNING
+    firsts = tables.run_starts(samples["thread"], is_waiting)  # Far fewer than the rows, which are as a rule sorted.
+    threads, places = np.unique(samples["thread"][firsts], return_inverse=True)
+    runs_ns = np.add.reduceat(samples["weight_ns"], firsts)
+    times_ns = np.bincount(2 * places + is_waiting[firsts], runs_ns, 2 * len(threads)).astype(np.int64).reshape(-1, 2)
     found = [
         SampledThread(thread, names.get(thread, "thread"), *both_ns)
         for thread, both_ns in zip(threads.tolist(), times_ns.tolist(), strict=True)
