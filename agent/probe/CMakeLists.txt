@@ -35,7 +35,7 @@ if(GLPROF_SANITIZE)
   target_compile_options(glprof PRIVATE -O1 -g -fsanitize=address,undefined)
   target_link_options(glprof PRIVATE -fsanitize=address,undefined)
   # The sanitizer's start-up calls dlsym before it can check anything, and a plain wrapper has nothing to check.
-  set_property(SOURCE src/intercept/dlsym.c src/loader/elf.c src/loader/lookup.c
+  set_property(SOURCE src/intercept/dlsym.c src/loader/elf.c src/loader/lookup.c src/loader/seccomp.c
                functions.c wrappers_0.c wrappers_1.c wrappers_2.c
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 endif()

@@ -19,6 +19,28 @@ class Lost(IntEnum):
     SAMPLES = 6
 
 
+class LossReason(IntEnum):
+    UNSTATED = 0
+    AGENT_BEHIND = 1  # A queue was full.
+    POOL_FULL = 2
+    FILE_SIZE_LIMIT = 3  # The pool was full, and `ulimit -f` had made it small.
+    ADDRESS_SPACE = 4  # The program could map no more of the pool.
+    SANDBOX = 5
+    LINK_BEHIND = 6
+    TRIGGER_FULL = 7
+    BAD_TIME = 8  # It held a gap, or its time was impossible.
+    DAMAGED = 9
+    JUMPED_OUT = 10
+    SURFACE_LIMIT = 11
+    STACK_LIMIT = 12
+    KERNEL_BUFFER = 13
+    GPU_QUEUE_FULL = 14
+    GPU_IMPOSSIBLE = 15
+    GPU_DISJOINT = 16
+    GPU_NEVER_RETURNED = 17
+    GPU_CANNOT_ASK = 18
+
+
 class FrameFlag(IntFlag):
     """A frame with any of these is left out of ordinary statistics."""
 

@@ -1,6 +1,7 @@
 """The agent's parts without a program: a clock that the test moves, and the probe's side of the shared memory."""
 
 import os
+import struct
 
 from glprof_agent.capture.capture import Capture
 from glprof_agent.capture.collector import Probes
@@ -45,6 +46,11 @@ def reader(chunks):
     return rows
 
 
+def _append(queue, block, record):
+    block[queue.head : queue.head + len(record)] = record
+    queue.head += len(record)
+
+
 class Bench:
     """One process with one thread, which follows the agent's settings at the end of each frame as a probe does."""
 
@@ -54,9 +60,11 @@ class Bench:
         self.collectors = make_collectors(self.probes)
         self.drain = Drain(self.probes, self.collectors)
         self.arena = self.probes.memory.arena
-        self.arena.process_pids[0], self.arena.ring_owners[0] = os.getpid(), 1
-        self._process = self.probes.memory.map(layout.Process, layout.process_offset(0))
-        self._ring = self.probes.memory.map(layout.Ring, layout.ring_offset(0))
+        self.arena.process_pids[0], self._process = os.getpid(), self.arena.processes[0]
+        self._process.serial, self.arena.block_owners[:3] = 1, (1 | layout.HOLDS_RING, 1, 1)
+        self._ring, calls, frames = map(self.probes.memory.pool.map_ring, range(3))
+        self._ring.call_queue.blocks[0], self._ring.frame_queue.blocks[0] = 1, 2
+        self._calls, self._frames = memoryview(calls).cast("B"), memoryview(frames).cast("B")
         self._epoch, self._is_recording = 0, False
 
     def capture(self, name="a", **request):
@@ -69,10 +77,11 @@ class Bench:
             start = self.clock.time_ns
             self.clock.time_ns = end = start + duration_ms * MS
             if self._is_recording:
-                ring.calls[ring.call_queue.head] = (start, MS << 16 | clear)
-                ring.call_queue.head += 1
-            ring.frames[ring.frame_queue.head] = layout.FrameRecord(start=start, end=end, surface=1, thread=1)
-            ring.frame_queue.head += 1
+                prefix = start >> 32 << 32 | layout.Prefix.START_HIGH << layout.FUNCTION_BITS | layout.PREFIX_WORD
+                word = start % 2**32 << 32 | MS << layout.FUNCTION_BITS | clear
+                _append(ring.call_queue, self._calls, struct.pack("QQ", prefix, word))
+            frame = layout.FrameRecord(start=start, end=end, surface=1, thread=1)
+            _append(ring.frame_queue, self._frames, bytes(frame))
             self._follow_settings(end)
 
     def finish(self, capture):

@@ -123,12 +123,10 @@ def test_a_program_outlives_its_agent_and_gives_the_memory_back(spawn, program, 
         return agent.stdout.readline() == f"{line}\n"
 
     def shared_bytes():
-        return sum(mapping.size for mapping in process.memory_maps() if "memfd:glprof" in mapping.path)
+        return sum(mapping.rss for mapping in process.memory_maps() if "memfd:glprof" in mapping.path)
 
-    while_recorded = shared_bytes()
     assert answers("flood")
-    # A thread lets go of its ring only when it has gone idle.
-    support.wait_until(lambda: answers("frame") and shared_bytes() < while_recorded / 4)
+    support.wait_until(lambda: answers("frame") and shared_bytes() < 1 << 20)
     agent.stdin.close()
     assert agent.stdout.read() == ""
     assert not list(Path("/dev/shm").glob("*glprof*"))

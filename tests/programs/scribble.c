@@ -28,21 +28,21 @@ int main(int count, char **arguments)
         swap();
     usleep(200000);
     srand48(atoi(arguments[1]));
-    struct ring *ring = mapping_of(RING_BYTES);
-    struct process *process = mapping_of(PROCESS_BYTES);
-    uint64_t now = ring->frames[9].end;
-    enum { SOME = 2000 };
-    fill(ring->calls + ring->call_queue.head, SOME * sizeof *ring->calls, now);
-    fill(ring->events + ring->event_queue.head, SOME * sizeof *ring->events, now);
-    fill(ring->frames + ring->frame_queue.head, SOME * sizeof *ring->frames, now);
-    fill(process->notes + process->note_queue.head, SOME, now);
-    ring->call_queue.head += SOME;
-    ring->event_queue.head += SOME;
-    ring->frame_queue.head += SOME;
-    process->note_queue.head += SOME;
+    struct process *process = ((struct arena *)mapping_of(ARENA_BYTES))->processes;
+    char *pool = mapping_of(SEGMENT_BYTES);
+    struct ring *ring = (struct ring *)(pool + BLOCK_BYTES); /* The notes have the first block. */
+    uint64_t now = ((struct frame_record *)(pool + ring->frame_queue.blocks[0] * BLOCK_BYTES))[9].end;
+    struct queue *queues[] = {&ring->call_queue, &ring->event_queue, &ring->frame_queue, &process->note_queue};
+    size_t record_bytes[] = {8, sizeof(struct event), sizeof(struct frame_record), 1};
+    for (int index = 0; index < 4; index++) {
+        struct queue *queue = queues[index];
+        size_t size_bytes = (BLOCK_BYTES - queue->head) / record_bytes[index] * record_bytes[index];
+        fill(pool + queue->blocks[0] * BLOCK_BYTES + queue->head / 8 * 8, size_bytes, now);
+        queue->head += size_bytes;
+    }
     usleep(200000);
-    fill(ring, offsetof(struct ring, frames), now);
-    fill(process, offsetof(struct process, notes), now);
+    fill(ring, sizeof *ring, now);
+    fill(process, sizeof *process, now);
     ring->call_queue.head = -1;
     usleep(200000);
     _exit(0);

@@ -13,7 +13,7 @@ from glprof_agent.capture.process_capture import ProcessCapture
 from glprof_agent.shm import decode, layout
 from glprof_agent.shm.process_reader import ProcessReader, Ring
 from glprof_protocol import gather, notes, packing
-from glprof_protocol.constants import FrameFlag, Gap, Lost
+from glprof_protocol.constants import FrameFlag, Gap, LossReason, Lost
 from glprof_protocol.errors import DamagedData
 from glprof_protocol.notes import Note
 from glprof_protocol.tables import Rows
@@ -22,6 +22,10 @@ from glprof_protocol.tables import Rows
 _PACK_EVERY_NS = 250_000_000
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once."
+_SANDBOXED = (
+    "The program put itself in a sandbox (seccomp), where glprof makes no system call. From then on, its frames' CPU "
+    "time, sleeps and waits for a CPU were not measured, and new threads have no names."
+)
 _REFUSED = "Some processes were not recorded: their probe comes from another version of glprof."
 
 
@@ -76,7 +80,7 @@ class Drain:
             capture.follow(self._gaps)
         for reader in readers:
             self._add_frames(reader, frame_records[reader])
-        self.is_behind = any(ring.is_filling for reader in readers for ring in reader.rings.values())
+        self.is_behind = any(reader.is_filling for reader in readers)
         may_wait = capture and not (listener or is_last or self.is_behind) and self._looks_ns[-1] < self._pack_by_ns
         if not may_wait:
             self._pack_by_ns = self._looks_ns[-1] + _PACK_EVERY_NS
@@ -142,12 +146,14 @@ class Drain:
             try:
                 self._route_note(reader, packing.unpack(packed, dict[str, Any]))
             except DamagedData:
-                lost[Lost.NOTES] += 1
+                lost[Lost.NOTES, LossReason.DAMAGED] += 1
         if reader.was_damaged:
             self._add_note(notes.WarningNote(process=reader.number, text=_DAMAGED))
+        if reader.shared.is_sandboxed:
+            self._add_note(notes.WarningNote(process=reader.number, text=_SANDBOXED))
         if captured := self._captured(reader):
             process, collectors = captured
-            process.lost += lost
+            process.lost_by_reason += lost
             for collector in collectors:
                 collector.poll(process, is_last=is_last)
             process.end_round(is_last=is_last)

@@ -35,14 +35,14 @@ class OpenFrames:
 def open_frame(reader: ProcessReader, duration_ns: int, clock: Clock) -> OpenFrame:
     """Of several calls, the oldest is what a living process waits for, and the newest is what a dead one died of."""
     names, duration_ns = library.function_names(), max(duration_ns, 0)
-    calls = [call for call in getattr(reader, "open_calls", list)() if call[1] < len(names)]
+    calls = reader.calls_under_way()
     if not calls:
         return OpenFrame(process=reader.number, duration_ns=duration_ns)
-    thread, function, start_ticks = (max if reader.has_ended else min)(calls, key=lambda call: call[2] or 0)
+    thread, function, start_ticks, _ = calls[-1 if reader.has_ended else 0]
     return OpenFrame(
         process=reader.number,
         duration_ns=duration_ns,
         thread=thread,
         in_call=names[function],
-        in_call_ns=max(clock.now_ns() - clock.one_ns(min(start_ticks, clock.ticks())), 0) if start_ticks else None,
+        in_call_ns=max(clock.now_ns() - clock.one_ns(min(start_ticks, clock.ticks())), 0),
     )

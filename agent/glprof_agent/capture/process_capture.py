@@ -1,9 +1,10 @@
 """One process's part of a recording: whatever it sends that falls between the start and the stop."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 
 import numpy as np
 
+from glprof_agent.capture.frame_limit import FrameLimit
 from glprof_agent.capture.gaps import Gaps
 from glprof_agent.capture.spool import Spool
 from glprof_agent.capture.trigger import Trigger
@@ -11,7 +12,7 @@ from glprof_agent.shm import decode
 from glprof_agent.shm.clock import Clock
 from glprof_agent.shm.process_reader import ProcessReader
 from glprof_protocol import codec, gather, notes, tables
-from glprof_protocol.constants import Gap, Lost
+from glprof_protocol.constants import Gap, LossReason, Lost
 from glprof_protocol.levels.frames import FRAMES, GAPS, LOSSES, loss_rows
 from glprof_protocol.tables import Rows, Table
 
@@ -36,11 +37,12 @@ class ProcessCapture:
         self.start_ns = began_ns - origin_ns
         self.end_ns = NEVER_NS
         self.frame_edges_ns = np.empty(0, np.int64)  # Of the latest frames, on any surface.
-        self.lost = np.zeros(len(Lost), np.int64)  # In this round, indexed by Lost.
-        self._request, self._clock, self._spool = request, clock, spool
+        self.lost_by_reason = np.zeros((len(Lost), len(LossReason)), np.int64)  # In this round.
+        self.lost = self.lost_by_reason[:, LossReason.UNSTATED]  # For losses whose kind says why.
+        self._clock, self._spool = clock, spool
         self._table_names = gather.table_names(request.gather)
         self._trigger = Trigger(reader.number, request.trigger_ms * 1e6) if request.trigger_ms else None
-        self._frame_counts: Counter[int] = Counter()
+        self._limit = FrameLimit(request.max_frames) if request.max_frames else None
         self._paused_ns = self.start_ns if reader.shared.began_paused else None
         self._pause_edges_ns: deque[int] = deque(maxlen=4096)
         self._read_until_ns = self.start_ns
@@ -53,6 +55,9 @@ class ProcessCapture:
     def past_ns(self, ticks: int) -> int:
         return self._clock.one_ns(min(ticks, self._clock.ticks())) - self.origin_ns
 
+    def count_lost(self, what: Lost, why: LossReason, count: int) -> None:
+        self.lost_by_reason[what, why] += count
+
     def add_frames(self, frames: Rows) -> int | None:
         """Returns the end of the frame that reaches the limit on frames, if one of these does."""
         frames = frames.copy()
@@ -62,7 +67,7 @@ class ProcessCapture:
         frames = frames.compress((frames["start_ns"] >= self.start_ns) & (ends_ns <= self.end_ns))
         if self._trigger:
             frames = self._trigger.admit(frames)
-        limit_ns = self._reach_limit(frames) if self._request.max_frames and len(frames) else None
+        limit_ns = self._limit.reached_ns(frames) if self._limit and len(frames) else None
         if limit_ns is not None:
             frames = frames.compress(frames["start_ns"] + frames["duration_ns"] <= limit_ns)
         self._frames.append(frames)
@@ -104,10 +109,11 @@ class ProcessCapture:
     def end_round(self, *, is_last: bool) -> None:
         """Turns `lost` into rows."""
         now_ns = self.now_ns()
-        if self.lost.any():
+        if self.lost_by_reason.any():
             start_ns = min(self._read_until_ns, self.end_ns - 1) if is_last else self._read_until_ns
-            self.add(LOSSES, loss_rows(start_ns, now_ns, dict(zip(Lost, self.lost.tolist(), strict=True))))
-            self.lost[:] = 0
+            for why, counts in zip(LossReason, self.lost_by_reason.T.tolist(), strict=True):
+                self.add(LOSSES, loss_rows(start_ns, now_ns, dict(zip(Lost, counts, strict=True)), why))
+            self.lost_by_reason[:] = 0
         self._read_until_ns = now_ns
 
     def send_frames(self) -> None:
@@ -133,15 +139,6 @@ class ProcessCapture:
             rows["start_ns"] = np.where(ends_ns > self.start_ns, rows["start_ns"].clip(self.start_ns), -1)
             rows["duration_ns"] = ends_ns - rows["start_ns"]
         return rows.compress((rows["start_ns"] >= self.start_ns) & (rows["start_ns"] < self.end_ns))
-
-    def _reach_limit(self, frames: Rows) -> int | None:
-        reached_ns: list[int] = []
-        for surface in np.unique(frames["surface"]).tolist():
-            ends_ns = (frames["start_ns"] + frames["duration_ns"])[frames["surface"] == surface]
-            wanted = (self._request.max_frames or 0) - self._frame_counts[surface]
-            reached_ns += ends_ns[wanted - 1 : wanted].tolist() if wanted > 0 else []
-            self._frame_counts[surface] += len(ends_ns)
-        return min(reached_ns, default=None)
 
     def _recent_edges_ns(self) -> Rows:
         """Calls lag by a few rounds, so older edges cut nothing."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from glprof_protocol import codec, messages, packing
 from glprof_protocol.codec import Chunk
+from glprof_protocol.constants import LossReason
 from glprof_protocol.gather import TABLES
 from glprof_protocol.levels.frames import loss_rows
 from glprof_protocol.notes import Note
@@ -104,7 +105,9 @@ class Spool:
         freed_bytes = 0
         for chunk in batch.chunks:
             if (table := TABLES[chunk.table]).rank is rank:
-                losses = loss_rows(chunk.first_ns, chunk.last_ns, {table.lost_as: codec.count_in(chunk)})
+                losses = loss_rows(
+                    chunk.first_ns, chunk.last_ns, {table.lost_as: codec.count_in(chunk)}, LossReason.LINK_BEHIND
+                )
                 record = codec.encode("losses", chunk.process, losses)
                 freed_bytes += len(chunk.data) - sum(len(part.data) for part in record)
                 kept += record

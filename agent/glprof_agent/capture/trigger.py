@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from glprof_protocol import codec, surfaces, tables
 from glprof_protocol.codec import Chunk
-from glprof_protocol.constants import Gap, Lost
+from glprof_protocol.constants import Gap, LossReason, Lost
 from glprof_protocol.gather import TABLES
 from glprof_protocol.levels.frames import FRAMES, GAPS, loss_rows
 from glprof_protocol.notes import Note
@@ -127,7 +127,7 @@ class Trigger:
                 self._news += codec.encode("gaps", self._process, gap)
         for first_ns, last_ns, lost_as, lost_count in self._forced:
             if start_ns <= last_ns < end_ns:
-                losses = loss_rows(first_ns, last_ns, {lost_as: lost_count})
+                losses = loss_rows(first_ns, last_ns, {lost_as: lost_count}, LossReason.TRIGGER_FULL)
                 self._news += codec.encode("losses", self._process, losses)
 
     def _are_kept(self, times_ns: Rows) -> NDArray[np.bool_]:

@@ -14,7 +14,7 @@ from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.process_capture import ProcessCapture
 from glprof_agent.shm import library
 from glprof_protocol import notes
-from glprof_protocol.constants import Lost
+from glprof_protocol.constants import LossReason, Lost
 from glprof_protocol.levels.sched import OFF_CPU
 from glprof_protocol.notes import Note, Request
 from glprof_protocol.tables import Rows
@@ -118,7 +118,7 @@ class SchedCollector(Collector):
                 rows, lost_count = switches.read()
                 rows["start_ns"] -= process.origin_ns
                 process.add(OFF_CPU, rows)
-                process.lost[Lost.EVENTS] += lost_count
+                process.count_lost(Lost.EVENTS, LossReason.KERNEL_BUFFER, lost_count)
 
 
 COLLECTOR = SchedCollector

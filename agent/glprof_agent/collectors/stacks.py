@@ -12,7 +12,7 @@ from glprof_agent.capture.process_capture import ProcessCapture
 from glprof_agent.workers import symbolizer
 from glprof_agent.workers.worker import Worker
 from glprof_protocol import notes
-from glprof_protocol.constants import MAX_FUNCTIONS, Lost
+from glprof_protocol.constants import MAX_FUNCTIONS, LossReason, Lost
 from glprof_protocol.levels.stacks import STACKS, Stack, StackFrame, named, without_binding
 from glprof_protocol.notes import Note
 from glprof_protocol.packing import Count
@@ -55,7 +55,7 @@ class StackCollector(Collector):
     def add_probe_note(self, note: Note, process: ProcessCapture) -> None:
         assert isinstance(note, SlowCall)
         if (stack := self._identify(note, process.reader.pid)) is None:
-            process.lost[Lost.EVENTS] += 1
+            process.count_lost(Lost.EVENTS, LossReason.STACK_LIMIT, 1)
             return
         start_ns, end_ns = process.past_ns(note.start), process.past_ns(note.end)
         interval = {"start_ns": start_ns, "duration_ns": max(end_ns - start_ns, 0)}

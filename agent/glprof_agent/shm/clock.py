@@ -40,7 +40,7 @@ class Clock:
             self._last = self._read()
             self.ns_per_tick = (self._last.ns - self._first.ns) / (self._last.ticks - self._first.ticks)
         self._pieces = [(self._last.ticks, self._last.ns, self.ns_per_tick)]
-        self._columns = _columns(self._pieces)
+        self.piece_columns = _columns(self._pieces)
 
     def ticks(self) -> int:
         return int(library.load().glprof_probe_counter()) if self.uses_counter else time.monotonic_ns()
@@ -56,8 +56,8 @@ class Clock:
         start_ticks, start_ns, slope = self._pieces[-1]
         elapsed = ticks - start_ticks
         if len(ticks) and elapsed.min() < 0:
-            piece = np.maximum(np.searchsorted(self._columns[0], ticks, "right") - 1, 0)
-            start_ticks, start_ns, slope = (column[piece] for column in self._columns)  # type: ignore[assignment]
+            piece = np.maximum(np.searchsorted(self.piece_columns[0], ticks, "right") - 1, 0)
+            start_ticks, start_ns, slope = (column[piece] for column in self.piece_columns)  # type: ignore[assignment]
             elapsed = ticks - start_ticks
         with np.errstate(invalid="ignore"):  # A damaged ring may hold any number.
             times_ns: NDArray[np.int64] = (elapsed * slope).astype(np.int64)
@@ -88,7 +88,7 @@ class Clock:
 
     def _add(self, ticks: int, ns: int, slope: float) -> None:
         self._pieces = [*self._pieces[-_MAX_PIECES:], (ticks, ns, slope)]
-        self._columns = _columns(self._pieces)
+        self.piece_columns = _columns(self._pieces)
 
     def _read(self) -> Reading:
         """The tightest of a few tries, since this thread can be switched out between two reads."""

@@ -20,7 +20,7 @@ def _signed(record: type[Structure]) -> np.dtype[Any]:
     return np.dtype([(name, kind.replace("u8", "i8"), *shape) for name, kind, *shape in np.dtype(record).descr])
 
 
-CALL, FRAME, EVENT = map(_signed, (layout.CallRecord, layout.FrameRecord, layout.Event))
+FRAME, EVENT = map(_signed, (layout.FrameRecord, layout.Event))
 
 
 def frame_rows(records: Rows, clock: Clock) -> Rows:

@@ -1,30 +1,40 @@
 """The memory that probe and agent share. The probe's build turns the numbers, enums and structures here into C.
 
-It is one anonymous file that the agent owns: an arena, then MAX_PROCESSES processes, then MAX_RINGS rings. Each field
-has one writer. A queue is an array and two counters that only grow: the probe fills a slot and then raises `head`; the
-agent reads up to `head` and then raises `tail`. A full queue drops and counts. Times are in ticks.
+It is one anonymous, sparse file that the agent owns: an arena, then a pool of blocks. A probe takes the lowest free
+block, and maps the pool a segment at a time, so memory and address space follow what the agent has yet to read.
+
+A queue is a stream of bytes through such blocks, with two counters that only grow: the probe writes and then raises
+`head`; the agent reads up to `head`, frees the blocks behind it, and raises `tail`. A full queue drops and counts.
+Times are in ticks.
 
 No field has the size of a pointer. A structure's `atomic` names the fields that C treats so.
 """
 
 import hashlib
 from ctypes import Structure, c_char, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, sizeof
-from enum import IntFlag
+from enum import IntEnum, IntFlag
 
-from glprof_protocol.constants import MAX_FUNCTIONS, MAX_ZONE_DEPTH, NOT_MEASURED, FrameFlag, Lost
+from glprof_protocol.constants import MAX_FUNCTIONS, MAX_ZONE_DEPTH, NOT_MEASURED, FrameFlag, LossReason, Lost
 
 __all__ = ["NOT_MEASURED", "FrameFlag"]  # Only for C.
 
 MAX_PROCESSES = 128
-MAX_RINGS = 512
-CALL_SLOTS = 1 << 22
-EVENT_SLOTS = 1 << 18
-FRAME_SLOTS = 1 << 16
-NOTE_BYTES = 1 << 23
+MAX_SURFACES = 1 << 16
+BLOCK_BYTES = 1 << 16  # The largest page that aarch64 uses.
+SEGMENT_BLOCKS = 32
+POOL_BLOCKS = 1 << 14
+QUEUE_BLOCKS = 1 << 10
+SANDBOX_BLOCKS = 1 << 10  # Mapped ahead, when the program is about to forbid system calls.
+HOLDS_RING = 1 << 15  # In a block's owner.
 MAX_EVENT_KINDS = 32
 MAX_EVENT_VALUES = 9
-OPEN_EVENT_SLOTS = MAX_FUNCTIONS + MAX_ZONE_DEPTH + 16
-SCOPE_RECORD = 0xFFFF
+OPEN_TOTALS = 320
+OPEN_EVENT_SLOTS = OPEN_TOTALS + MAX_ZONE_DEPTH + 16
+# A call is a 64-bit word: the low half of its start << 32 | its duration << FUNCTION_BITS | its function.
+FUNCTION_BITS = 12
+DURATION_BITS = 20
+# In place of a function, for a word that is no call. It has a Prefix for its duration, and a value for its start.
+PREFIX_WORD = MAX_FUNCTIONS - 1
 SCHEDULE_BLOCKS = 4096
 MAX_CLONES = 4
 MAX_SOURCE_BYTES = 1 << 20
@@ -39,24 +49,40 @@ class Override(IntFlag):
     SHADER = 8
 
 
-class Queue(Structure):
-    """Each counter has a cache line of its own."""
+class Prefix(IntEnum):
+    """The first three hold until they are given again, and the rest for the next call."""
 
-    _fields_ = (("head", c_uint64), ("head_line", c_uint64 * 7), ("tail", c_uint64), ("tail_line", c_uint64 * 7))
+    THREAD = 0
+    CONTEXT = 1
+    ZONE = 2
+    START_HIGH = 3  # Without it, a start is the nearest to the last one.
+    DURATION_HIGH = 4
+    VERTICES = 5
+    INSTANCES = 6  # 1 if it is not given.
+
+
+class Queue(Structure):
+    """Each counter has a cache line of its own. The nth block of the stream is `blocks[n % QUEUE_BLOCKS]`."""
+
+    _fields_ = (
+        *(("head", c_uint64), ("head_line", c_uint64 * 7), ("tail", c_uint64), ("tail_line", c_uint64 * 7)),
+        ("blocks", c_uint16 * QUEUE_BLOCKS),
+    )
     atomic = ("head", "tail")
 
 
-class CallRecord(Structure):
-    """A function of SCOPE_RECORD is no call. It says whose the following calls are: `start` is then
-    thread | zone << 32, and the duration is the context."""
-
-    _fields_ = (("start", c_uint64), ("duration_and_function", c_uint64))  # duration << 16 | function
+class CallUnderWay(Structure):
+    _fields_ = (
+        ("start_and_function", c_uint64),  # start << FUNCTION_BITS | function, or 0 between calls.
+        ("caller", c_uint64),  # The return address.
+    )
+    atomic = ("start_and_function",)
 
 
 class FrameRecord(Structure):
     _fields_ = (
         *((name, c_uint64) for name in ("start", "end", "swap_ticks", "own_ticks")),
-        # These are as in the frames table, and NOT_MEASURED where the frame began on another thread.
+        # These are as in the frames table.
         *((name, c_int64) for name in ("cpu_ns", "queued_ns", "calls", "gl_ns", "gl_wait_ns", "present_ns")),
         *((name, c_int64) for name in ("sleep_ns", "preempted_ns", "probe_ns", "unknown_ns")),
         *((name, c_int32) for name in ("voluntary_switches", "involuntary_switches")),
@@ -78,32 +104,32 @@ class Event(Structure):
 
 
 class Ring(Structure):
-    """Written by one thread at a time. A thread that ends leaves it to the next."""
+    """It fills a block, and is written by one thread at a time. A thread that ends leaves it to the next."""
 
     _fields_ = (
+        ("under_way", CallUnderWay),
+        ("thread", c_uint64),
+        ("first_line", c_uint64 * 5),
         *((name, Queue) for name in ("call_queue", "event_queue", "frame_queue")),
-        ("lost", c_uint64 * len(Lost)),
         # Sums still being added to, and zones still open. They are here so that the agent has them after a crash.
         ("open_event_counts", c_uint32 * MAX_EVENT_KINDS),
         ("open_events", Event * OPEN_EVENT_SLOTS),
-        ("frames", FrameRecord * FRAME_SLOTS),
-        ("events", Event * EVENT_SLOTS),
-        ("calls", CallRecord * CALL_SLOTS),
     )
-    atomic = ("lost", "open_event_counts")
+    atomic = ("open_event_counts",)
 
 
 class Process(Structure):
     _fields_ = (
-        ("note_queue", Queue),
-        ("lost", c_uint64 * len(Lost)),
+        ("note_queue", Queue),  # Each is a 32-bit length and a msgpack map.
+        ("lost", c_uint64 * len(LossReason) * len(Lost)),
         # When the process began and ended the recording of that epoch. Each time is written before its epoch.
         *((name, c_uint64) for name in ("began", "ended")),
         *((name, c_uint32) for name in ("began_epoch", "ended_epoch", "began_paused")),
         ("awaited", c_uint32),  # Results asked of the GPU and not yet read.
-        ("notes", c_uint8 * NOTE_BYTES),  # Each is a 32-bit length and a msgpack map.
+        ("serial", c_uint32),  # In the order of joining, from 1.
+        ("is_sandboxed", c_uint32),  # Set by whichever side notices.
     )
-    atomic = ("lost", "began_epoch", "ended_epoch", "began_paused", "awaited")
+    atomic = ("lost", "began_epoch", "ended_epoch", "began_paused", "awaited", "serial", "is_sandboxed")
 
 
 class Settings(Structure):
@@ -152,29 +178,20 @@ class Arena(Structure):
         ("settings", Settings * 2),  # That of an epoch is at epoch % 2.
         # A probe claims a slot by changing its zero; the agent frees it once the process has ended.
         ("process_pids", c_uint32 * MAX_PROCESSES),
-        ("ring_owners", c_uint32 * MAX_RINGS),  # The process's slot + 1.
-        ("processes_turned_away", c_uint32),
+        *((name, c_uint32) for name in ("processes_turned_away", "processes_joined", "pool_blocks")),
+        ("block_owners", c_uint16 * POOL_BLOCKS),  # Likewise: the process's slot + 1.
+        ("processes", Process * MAX_PROCESSES),
         ("experiment", Experiment),
     )
-    atomic = ("heartbeat", "gpu_flush", "epoch", "process_pids", "ring_owners", "processes_turned_away")
+    atomic = (
+        *("heartbeat", "gpu_flush", "epoch", "process_pids"),
+        *("processes_turned_away", "processes_joined", "block_owners"),
+    )
 
 
-def size_bytes(part: type[Structure]) -> int:
-    """In whole pages of the largest size that aarch64 uses."""
-    return -(-sizeof(part) // (1 << 16)) << 16
-
-
-ARENA_BYTES, PROCESS_BYTES, RING_BYTES = map(size_bytes, (Arena, Process, Ring))
-RINGS_OFFSET = ARENA_BYTES + MAX_PROCESSES * PROCESS_BYTES
-FILE_BYTES = RINGS_OFFSET + MAX_RINGS * RING_BYTES
-
-
-def process_offset(slot: int) -> int:
-    return ARENA_BYTES + slot * PROCESS_BYTES
-
-
-def ring_offset(slot: int) -> int:
-    return RINGS_OFFSET + slot * RING_BYTES
+ARENA_BYTES = -(-sizeof(Arena) // BLOCK_BYTES) * BLOCK_BYTES
+SEGMENT_BYTES = SEGMENT_BLOCKS * BLOCK_BYTES
+QUEUE_BYTES = QUEUE_BLOCKS * BLOCK_BYTES
 
 
 def structures() -> list[type[Structure]]:

@@ -44,6 +44,7 @@ def load() -> ctypes.PyDLL:
     loaded = ctypes.PyDLL(str(path()))
     loaded.glprof_probe_counter.restype = ctypes.c_uint64
     loaded.glprof_probe_description.restype = ctypes.c_char_p
+    loaded.glprof_probe_claim_block.restype = loaded.glprof_probe_read_words.restype = ctypes.c_bool
     return loaded
 
 

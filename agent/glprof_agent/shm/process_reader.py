@@ -1,29 +1,44 @@
 """One profiled process, as the agent reads it: its rings, its notes and whether it still runs."""
 
+import ctypes
 import os
-import select
+import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from glprof_agent.shm import decode, layout, library
-from glprof_agent.shm.shared_memory import QueueReader, SharedMemory
+from glprof_agent.shm.call_words import WordState
+from glprof_agent.shm.pool import Pool, QueueReader
+from glprof_agent.shm.shared_memory import SharedMemory
 from glprof_protocol import tables
-from glprof_protocol.constants import Lost
+from glprof_protocol.constants import MAX_FUNCTIONS, LossReason, Lost
 from glprof_protocol.tables import Rows
 
 _NOTE_LENGTH_BYTES = 4
-_FILLING_SHARE = 1 / 32
+_FILLING_BYTES = layout.QUEUE_BYTES // 8
+_THREAD_COUNT_FIELD = 17  # Of /proc/PID/stat, after the name.
+_FILTERS_EVERY_S = 0.5
+
+
+class CallUnderWay(NamedTuple):
+    thread: int
+    function: int
+    start_ticks: int
+    caller: int  # The address that it would return to.
 
 
 class Ring:
-    def __init__(self, memory: SharedMemory, slot: int) -> None:
-        self.shared = shared = memory.map(layout.Ring, layout.ring_offset(slot))
-        self.calls = QueueReader(shared.call_queue, shared.calls, decode.CALL)
-        self.events = QueueReader(shared.event_queue, shared.events, decode.EVENT)
-        self.frames = QueueReader(shared.frame_queue, shared.frames, decode.FRAME)
-        self.scope = (0, 0, 0)  # Thread, context and zone of the next call.
+    def __init__(self, pool: Pool, owner: int, block: int) -> None:
+        self.shared = shared = pool.map_ring(block)
+        self.calls = QueueReader(pool, owner, shared.call_queue, np.dtype(np.uint64))
+        self.events = QueueReader(pool, owner, shared.event_queue, decode.EVENT)
+        self.frames = QueueReader(pool, owner, shared.frame_queue, decode.FRAME)
+        self.word_state = WordState()
         # Calls and events are read one round late: by then, every frame that ended before them has been seen.
         self.call_head = self.event_head = 0
         self._next_heads = (0, 0)
@@ -34,12 +49,8 @@ class Ring:
         self._next_heads = heads
 
     @property
-    def is_filling(self) -> bool:
-        """So much is unread that the reading should not wait."""
-        call_head, event_head = self._next_heads
-        return (
-            self.calls.share_unread(call_head) > _FILLING_SHARE or self.events.share_unread(event_head) > _FILLING_SHARE
-        )
+    def unread_bytes(self) -> int:
+        return sum(self._next_heads) - self.calls.tail - self.events.tail
 
     def open_events(self) -> Rows:
         """The events that the thread has not closed."""
@@ -57,38 +68,65 @@ class ProcessReader:
     def __init__(self, memory: SharedMemory, slot: int, number: int) -> None:
         self.number = number
         self.pid = int(memory.arena.process_pids[slot])
-        self.shared = memory.map(layout.Process, layout.process_offset(slot))
+        self.shared: layout.Process = memory.arena.processes[slot]
         self.rings: dict[int, Ring] = {}
         self.has_ended = False
         self.slot = slot
         self._memory = memory
-        self._notes = QueueReader(self.shared.note_queue, self.shared.notes, np.dtype(np.uint8))
-        self._lost = np.zeros(len(Lost), np.int64)
-        self._files: list[int] = []
+        self._notes = QueueReader(memory.pool, slot + 1, self.shared.note_queue, np.dtype(np.uint8))
+        self._lost = np.zeros((len(Lost), len(LossReason)), np.int64)
+        self._filters, self._filters_read_s = self._count_filters(), time.monotonic()
+        self._state = b""
+        self._stat_file: int | None = None  # It stays with the process, whoever gets its pid later.
         try:
-            self._files.append(os.pidfd_open(self.pid))
-            self._files.append(os.open(f"/proc/{self.pid}/stat", os.O_RDONLY))
-        except (OSError, OverflowError):
+            self._stat_file = os.open(f"/proc/{self.pid}/stat", os.O_RDONLY)
+        except OSError:
             self.has_ended = True
 
     def check(self) -> None:
         """Notices the process's end, and its new threads."""
-        if not self.has_ended:
-            exits = select.poll()
-            exits.register(self._files[0])
-            self.has_ended = bool(exits.poll(0))
-        owners = np.frombuffer(self._memory.arena.ring_owners, np.uint32)
-        for slot in np.flatnonzero(owners == self.slot + 1).tolist():
-            if slot not in self.rings:
-                self.rings[slot] = Ring(self._memory, slot)
+        if not self.has_ended and self._stat_file is not None:
+            try:
+                fields = os.pread(self._stat_file, 512, 0).rpartition(b") ")[2].split()
+                # A main thread that has ended before the others is a zombie too.
+                self._state, self.has_ended = fields[0], fields[0] in b"ZX" and int(fields[_THREAD_COUNT_FIELD]) <= 1
+            except OSError:
+                self.has_ended = True
+        pool, owner = self._memory.pool, self.slot + 1
+        for block in np.flatnonzero(pool.owners == owner | layout.HOLDS_RING).tolist():
+            if block not in self.rings:
+                self.rings[block] = Ring(pool, owner, block)
+        # The probe sees a filter that is put on through libc. For any other, this may come in time.
+        if time.monotonic() > self._filters_read_s + _FILTERS_EVERY_S:
+            self._filters_read_s = time.monotonic()
+            if self._count_filters() > self._filters:
+                self.shared.is_sandboxed = True
+
+    def _count_filters(self) -> int:
+        with suppress(OSError):
+            return sum(map(int, re.findall(rb"\nSeccomp\w*:\s(\d+)", Path(f"/proc/{self.pid}/status").read_bytes())))
+        return 0
+
+    @property
+    def is_filling(self) -> bool:
+        """So much is unread that the reading should not wait."""
+        return sum(ring.unread_bytes for ring in self.rings.values()) > min(
+            _FILLING_BYTES, len(self._memory.pool.owners) * layout.BLOCK_BYTES // 8
+        )
+
+    def calls_under_way(self) -> list[CallUnderWay]:
+        """Oldest first, of those that the probe times. After the process's death, those that never returned."""
+        found, now_ticks, kept_ticks = [], self._memory.clock.ticks(), 1 << 64 - layout.FUNCTION_BITS
+        for ring in self.rings.values():
+            start, function = divmod(ring.shared.under_way.start_and_function, MAX_FUNCTIONS)
+            if start and function < len(library.function_names()):
+                start += round((now_ticks - start) / kept_ticks) * kept_ticks
+                found.append(CallUnderWay(ring.shared.thread % 2**32, function, start, ring.shared.under_way.caller))
+        return sorted(found, key=lambda call: call.start_ticks)
 
     def is_stopped(self, *, is_traced: bool) -> bool:
-        with suppress(OSError):
-            return not self.has_ended and os.pread(self._files[1], 64, 0).rpartition(b") ")[2][:1] in (
-                b"T",
-                b"T" if is_traced else b"t",
-            )
-        return False
+        """As of the last check."""
+        return not self.has_ended and self._state in (b"T", b"T" if is_traced else b"t")
 
     @property
     def was_damaged(self) -> bool:
@@ -102,7 +140,7 @@ class ProcessReader:
         return self.shared.began % 2**62 if has_begun else None, self.shared.ended % 2**62 if has_ended else None
 
     def read_notes(self) -> Iterator[bytes]:
-        data = b"".join(piece.tobytes() for piece in self._notes.read(self._notes.head(), layout.NOTE_BYTES))
+        data = b"".join(piece.tobytes() for piece in self._notes.read(self._notes.head()))
         at = 0
         while at < len(data):
             length = int.from_bytes(data[at : at + _NOTE_LENGTH_BYTES])
@@ -118,22 +156,20 @@ class ProcessReader:
         return frames.take(np.argsort(frames["end"], kind="stable")) if len(self.rings) > 1 else frames
 
     def read_losses(self) -> Rows:
-        """What the probe has dropped since the last call, indexed by Lost."""
-        counters = [self.shared.lost, *(ring.shared.lost for ring in self.rings.values())]
-        before, self._lost = self._lost, np.sum([np.frombuffer(lost, np.int64) for lost in counters], axis=0)
-        return np.asarray((self._lost - before).clip(0, 2**40))
+        """What the probe has dropped since the last call, indexed by Lost and LossReason."""
+        before, self._lost = self._lost, np.frombuffer(self.shared.lost, np.int64).reshape(self._lost.shape).copy()
+        return np.asarray(np.minimum(np.maximum(self._lost - before, 0), 2**40))
 
     def close(self) -> None:
-        for file in self._files:
-            os.close(file)
+        if self._stat_file is not None:
+            os.close(self._stat_file)
 
     def release(self) -> None:
         """Frees the slots of a process that has ended."""
         self.close()
-        for slot in self.rings:
-            self._memory.wipe(layout.Ring, layout.ring_offset(slot))
-            self._memory.arena.ring_owners[slot] = 0
-        self._memory.wipe(layout.Process, layout.process_offset(self.slot))
+        pool = self._memory.pool
+        ctypes.memset(ctypes.addressof(self.shared), 0, ctypes.sizeof(self.shared))
+        pool.free(np.flatnonzero(pool.owners % layout.HOLDS_RING == self.slot + 1).tolist())
         self._memory.arena.process_pids[self.slot] = 0
 
 
@@ -150,17 +186,18 @@ class ProcessReaders:
         return iter(self._by_slot.values())
 
     def check(self) -> None:
-        for slot in np.flatnonzero(np.frombuffer(self._memory.arena.process_pids, np.uint32)).tolist():
-            if slot not in self._by_slot:
+        arena = self._memory.arena
+        slots = np.flatnonzero(np.frombuffer(arena.process_pids, np.uint32)).tolist()
+        for serial, slot in sorted((arena.processes[slot].serial, slot) for slot in slots if slot not in self._by_slot):
+            if serial:
                 self.joined_count += 1
                 process = ProcessReader(self._memory, slot, self.joined_count)
-                # The same pid has joined again, so it has run exec. Unless both came since the last look: slots are
-                # reused, and which is the older cannot be told.
                 for other in self:
-                    other.has_ended |= other.pid == process.pid and bool(other.rings)
+                    other.has_ended |= other.pid == process.pid  # It has joined again, so it has run exec.
                 self._by_slot[slot] = process
         for process in self:
             process.check()
+        self._memory.pool.trim()
 
     def release_ended(self) -> list[ProcessReader]:
         ended = [self._by_slot.pop(slot) for slot, process in list(self._by_slot.items()) if process.has_ended]

@@ -1,53 +1,40 @@
 """The memory shared with the probes. It has no name in any folder, so it goes when its last user does."""
 
 import fcntl
-import mmap
 import os
+import resource
 import secrets
-from collections.abc import Iterator
-from ctypes import Structure
-from typing import Any, TypeVar
-
-import numpy as np
 
 from glprof_agent.shm import layout, library
 from glprof_agent.shm.clock import Clock
+from glprof_agent.shm.pool import Pool, create_file, map_part
 from glprof_protocol import gather, notes
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.functions import find_function
-from glprof_protocol.tables import Rows
 
-S = TypeVar("S", bound=Structure)
+_F_ADD_SEALS, _F_SEAL_SHRINK = 1033, 2  # Not every build of Python has these.
 
 
 class SharedMemory:
     def __init__(self, clock: Clock) -> None:
+        self.clock = clock
         layout_id = library.description().layout_id
         name = f"glprof-{secrets.token_hex(8)}"
-        self._file = os.memfd_create(name, os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        self._file = create_file(name)
         os.fchmod(self._file, 0o600)
-        try:
-            os.ftruncate(self._file, layout.FILE_BYTES)  # Sparse: only the pages in use take memory.
-        except OSError as error:
-            raise GlprofError(f"Cannot make shared memory: {error.strerror}. Lift the limit of `ulimit -f`.") from None
-        fcntl.fcntl(self._file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+        pool_blocks = _pool_blocks()
+        os.ftruncate(self._file, layout.ARENA_BYTES + pool_blocks * layout.BLOCK_BYTES)
+        fcntl.fcntl(self._file, _F_ADD_SEALS, _F_SEAL_SHRINK)
         self.address = f"/proc/{os.getpid()}/fd/{self._file} {name}"  # How a probe finds it.
-        self.arena = self.map(layout.Arena, 0)
+        self.arena = map_part(self._file, layout.Arena, 0)
+        self.arena.pool_blocks = pool_blocks
+        self.pool = Pool(self._file, self.arena)
         self.arena.preamble.layout_id = layout_id
         self.arena.ticks_per_second = round(1e9 / clock.ns_per_tick)
         self.arena.use_counter = clock.uses_counter
         self.arena.heartbeat = clock.ticks()
         self.epoch = 0
         self.ask_for(None)
-
-    def map(self, part: type[S], offset: int) -> S:
-        return part.from_buffer(mmap.mmap(self._file, layout.size_bytes(part), offset=offset))
-
-    def wipe(self, part: type[Structure], offset: int) -> None:
-        """Zeroes a slot, and gives its pages back."""
-        with mmap.mmap(self._file, layout.size_bytes(part), offset=offset) as mapping:
-            mapping.madvise(mmap.MADV_REMOVE)
-        library.fence()
 
     def ask_for(self, request: notes.Request | None) -> None:
         """Starts a recording, or with None ends it. Each probe follows at its next frame boundary."""
@@ -66,34 +53,12 @@ class SharedMemory:
         os.close(self._file)
 
 
-class QueueReader:
-    """The agent's end of a queue. It trusts nothing that the probe's side holds."""
-
-    def __init__(self, queue: layout.Queue, slots: Any, dtype: np.dtype[Any]) -> None:
-        self._queue = queue
-        self._slots = np.frombuffer(slots, dtype)
-        self._tail = 0
-        self.was_damaged = False
-
-    def head(self) -> int:
-        head = int(self._queue.head)
-        library.fence()
-        if 0 <= head - self._tail <= len(self._slots):
-            return head
-        self.was_damaged = True
-        return self._tail
-
-    def share_unread(self, head: int) -> float:
-        return (head - self._tail) / len(self._slots)
-
-    def read(self, head: int, most: int = 1 << 16) -> Iterator[Rows]:
-        """The records up to `head`, in place. Each piece goes back to the probe when the next is asked for."""
-        while self._tail < head:
-            first = self._tail % len(self._slots)
-            piece = self._slots[first : first + min(head - self._tail, most)]
-            yield piece
-            self.skip(self._tail + len(piece))
-
-    def skip(self, head: int) -> None:
-        library.fence()
-        self._queue.tail = self._tail = max(head, self._tail)
+def _pool_blocks() -> int:
+    """The file is sparse, but a limit on the size of files counts all of it."""
+    limit_bytes = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+    if limit_bytes == resource.RLIM_INFINITY:
+        return layout.POOL_BLOCKS
+    if (segments := (limit_bytes - layout.ARENA_BYTES) // layout.SEGMENT_BYTES) < 1:
+        least_kib = (layout.ARENA_BYTES + layout.SEGMENT_BYTES) >> 10
+        raise GlprofError(f"Cannot make shared memory: `ulimit -f` must allow files of {least_kib:,} KiB. Raise it.")
+    return min(segments * layout.SEGMENT_BLOCKS, layout.POOL_BLOCKS)

@@ -1,7 +1,7 @@
 """What every recording holds."""
 
 from glprof_protocol import notes
-from glprof_protocol.constants import Lost
+from glprof_protocol.constants import LossReason, Lost
 from glprof_protocol.levels import Level
 from glprof_protocol.levels.tracks import TRACKS, Track
 from glprof_protocol.tables import INTERVAL, Rank, Rows, Table
@@ -12,8 +12,9 @@ FRAMES = Table(
         f"{INTERVAL} surface:u4 thread:u4 swap_ns"
         # Between the program's calls, in work of the probe's own: timer queries and their flushes, thumbnails, stacks.
         " injected_ns"
-        # The rest are NOT_MEASURED where the frame began on another thread. `queued_ns` is time spent waiting for a
-        # CPU. It is read only after half a millisecond off the CPU, so it may come a few frames late.
+        # The rest count from the thread's first call where the frame began on another thread. These four are
+        # NOT_MEASURED in a sandbox. `queued_ns` is time spent waiting for a CPU. It is read only after half a
+        # millisecond off the CPU, so it may come a few frames late.
         " cpu_ns queued_ns voluntary_switches:i4 involuntary_switches:i4"
         " flags"
         # The frame on its thread, in parts that do not overlap, and the calls timed in it. What the parts leave was
@@ -23,7 +24,7 @@ FRAMES = Table(
     rank=Rank.FRAMES,
     lost_as=Lost.FRAMES,
 )
-LOSSES = Table(name="losses", columns=f"{INTERVAL} what count", is_clipped=True)
+LOSSES = Table(name="losses", columns=f"{INTERVAL} what count why", is_clipped=True)
 GAPS = Table(name="gaps", columns=f"{INTERVAL} why", is_clipped=True, outlasts_frame=True)
 
 ALWAYS = Level(
@@ -47,7 +48,7 @@ ALWAYS = Level(
 LEVELS = [ALWAYS]
 
 
-def loss_rows(start_ns: int, end_ns: int, counts: dict[Lost, int]) -> Rows:
+def loss_rows(start_ns: int, end_ns: int, counts: dict[Lost, int], why: LossReason = LossReason.UNSTATED) -> Rows:
     whats = [what for what, count in counts.items() if count]
     duration_ns, lost = max(end_ns - start_ns, 0), [counts[what] for what in whats]
-    return LOSSES.make(len(whats), start_ns=start_ns, duration_ns=duration_ns, what=whats, count=lost)
+    return LOSSES.make(len(whats), start_ns=start_ns, duration_ns=duration_ns, what=whats, count=lost, why=why)

@@ -1,10 +1,42 @@
 """What a recording lacks, and whatever else its reader must be told."""
 
 from glprof_protocol import notes, units
-from glprof_protocol.constants import SLICE_NS, FrameFlag, Gap, Lost
+from glprof_protocol.constants import SLICE_NS, FrameFlag, Gap, LossReason, Lost
 from glprof_protocol.tables import Rows
+from glprof_recording.queries.ending import ending_sentences
+from glprof_recording.queries.frames.apart import left_out_sentences
 from glprof_recording.queries.selection import Selection, frame_counts, label
 
+_LOSSES = {
+    Lost.CALLS: "{} calls cannot be listed singly",
+    Lost.TOTALS: "{} calls are missing from the totals too",
+    Lost.FRAMES: "{} frames were lost, and are not numbered",
+    Lost.NOTES: "{} names or descriptions were lost",
+    Lost.GPU_TIMINGS: "{} GPU timings were dropped",
+    Lost.EVENTS: "{} records of zones, counters, stacks or the like were lost",
+    Lost.SAMPLES: "{} samples of stacks were lost",
+}
+_REASONS = {
+    LossReason.AGENT_BEHIND: "they came faster than they could be stored, and a thread's 64 MiB of waiting data filled",
+    LossReason.POOL_FULL: "the 1 GiB of memory that the program shares with glprof was full",
+    LossReason.FILE_SIZE_LIMIT: "`ulimit -f` left too little memory for the program to share with glprof",
+    LossReason.ADDRESS_SPACE: "the program could map no more memory for them; see `ulimit -v` and `ulimit -n`",
+    LossReason.SANDBOX: "the program's sandbox kept glprof from getting what they needed",
+    LossReason.LINK_BEHIND: "the link or the recorder's disk was too slow, and the agent's 128 MiB filled",
+    LossReason.TRIGGER_FULL: "the 64 MiB that are held back for a trigger filled",
+    LossReason.BAD_TIME: "they held a stop, a suspend or a step of the clock, or their times were impossible",
+    LossReason.DAMAGED: "they could not be read",
+    LossReason.JUMPED_OUT: "the program left a GL call by a jump or an exception, as from a callback",
+    LossReason.SURFACE_LIMIT: "the program had more than 65,536 windows and pbuffers",
+    LossReason.STACK_LIMIT: "slow calls had more than 16,384 different stacks",
+    LossReason.KERNEL_BUFFER: "they came faster than the kernel's buffer could be read",
+    LossReason.GPU_QUEUE_FULL: "more were waiting for the GPU than a context can hold",
+    LossReason.GPU_IMPOSSIBLE: "the driver gave impossible times",
+    LossReason.GPU_DISJOINT: "the driver said that its timer had been disturbed",
+    LossReason.GPU_NEVER_RETURNED: "the context or the recording ended before the GPU returned them",
+    LossReason.GPU_CANNOT_ASK: "a display list may have left glBegin open, where glprof cannot ask for them",
+}
+# Where no reason is stated.
 _LOSS_SENTENCES = {
     Lost.CALLS: "{} calls came faster than they could be stored, and cannot be listed singly.",
     Lost.TOTALS: "{} calls are missing from the totals too.",
@@ -50,21 +82,35 @@ def lost_counts(selection: Selection) -> dict[Lost, int]:
 
 def warnings(selection: Selection, *, live: bool = False) -> list[str]:
     reader = selection.reader
-    sentences = [note.text for note in reader.notes(notes.WarningNote) if note.process in (0, selection.process)]
-    sentences += [_LOSS_SENTENCES[what].format(f"{count:,}") for what, count in lost_counts(selection).items() if count]
-    sentences += _gap_sentences(selection)
+    sentences = [] if live else ending_sentences(selection)
+    sentences += [note.text for note in reader.notes(notes.WarningNote) if note.process in (0, selection.process)]
+    sentences += _loss_sentences(losses(selection))
+    sentences += _gap_sentences(selection) + left_out_sentences(selection)
     if selection.is_sliced:
         sentences.append(
             f"The program ended no frame, so these are time slices of {units.duration(SLICE_NS)}, not frames. "
             "To get frames, name a function that ends one, as in --frame-end glFinish."
         )
     if others := [note for note in reader.notes(notes.Process) if note.process != selection.process]:
-        drawing = [label(note) for note in others if frame_counts(reader, note.process)]
+        drawing = [label(note, reader.notes(notes.Process)) for note in others if frame_counts(reader, note.process)]
         example = f", among them {', '.join(drawing[:3])}" if drawing else ""
         sentences.append(f"Other processes used GL too ({len(others)}{example}). These figures leave them out.")
     if not live and not reader.notes(notes.End):
         sentences.append("The recording was cut short: its last moments are missing.")
     return list(dict.fromkeys(sentences))
+
+
+def _loss_sentences(rows: Rows) -> list[str]:
+    sentences = []
+    for what in Lost:
+        own = rows[rows["what"] == what]
+        counts = {why: own["count"][own["why"] == why].sum() for why in _REASONS}
+        if unstated := own["count"].sum() - sum(counts.values()):
+            sentences.append(_LOSS_SENTENCES[what].format(f"{unstated:,}"))
+        sentences += [
+            f"{_LOSSES[what].format(f'{count:,}')}: {_REASONS[why]}." for why, count in counts.items() if count
+        ]
+    return sentences
 
 
 def _gap_sentences(selection: Selection) -> list[str]:

@@ -1,7 +1,6 @@
 /* Measures what recording adds to a call, by sending an empty function through the real path. The agent runs this
  * in its own process. */
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "core/dispatch.h"
 
@@ -33,21 +32,24 @@ EXPORT bool glprof_probe_measure_cost(bool use_counter, double *cost, double *fl
     if (session.arena)
         return false;
     struct thread *thread = calloc(1, sizeof *thread + STATE_BYTES(thread_state)), *own_thread = current_thread;
-    struct ring *ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (thread && ring != MAP_FAILED) {
+    struct ring *ring = calloc(1, sizeof *ring);
+    uint64_t *words = calloc(CALLS, sizeof *words);
+    bool can_measure = thread && ring && words;
+    if (can_measure) {
         clock_uses_counter = use_counter;
         session_changed();
-        *thread = (struct thread){.generation = session.generation, .limit = CALL_SLOTS, .long_ticks = UINT64_MAX, .ring = ring};
+        *thread = (struct thread){.generation = session.generation, .limit = UINT64_MAX, .call_origin = (uintptr_t)words,
+                                  .long_ticks = UINT64_MAX, .under_way = &ring->under_way, .call_writer.shared = &ring->call_queue};
         current_thread = thread;
         call_route_plainly(ID_glDepthMask, do_nothing);
         uint64_t bare = UINT64_MAX, recorded = UINT64_MAX, inside = UINT64_MAX;
         for (int round = 0; round < ROUNDS; round++) {
-            thread->head = 0;
+            thread->call_writer.head = 0;
             bare = least(bare, time_calls(do_nothing));
             recorded = least(recorded, time_calls(glDepthMask));
             uint64_t sum = 0;
             for (int slot = 0; slot < CALLS; slot++)
-                sum += ring->calls[slot].duration_and_function >> 16;
+                sum += (uint32_t)words[slot] >> FUNCTION_BITS;
             inside = least(inside, sum);
         }
         session_changed();
@@ -55,9 +57,8 @@ EXPORT bool glprof_probe_measure_cost(bool use_counter, double *cost, double *fl
         *cost = (double)(recorded - least(bare, recorded)) / CALLS;
         *floor = (double)least(inside - least(bare, inside), recorded - least(bare, recorded)) / CALLS;
     }
-    bool is_measured = thread && ring != MAP_FAILED;
     free(thread);
-    if (ring != MAP_FAILED)
-        munmap(ring, sizeof *ring);
-    return is_measured;
+    free(ring);
+    free(words);
+    return can_measure;
 }

@@ -4,41 +4,60 @@
 #include "core/event.h"
 #include "gl/draw.h"
 
-/* The slow path is taken once in this many calls, to read the agent's `tail` and heartbeat. */
-enum { CALLS_BETWEEN_CHECKS = 4096 };
-
-/* Once a call has found the queue full, the rest of that frame goes to the totals too: the calls that can be listed
- * then have no holes between them. */
-static bool store(struct thread *thread, const struct call *call)
+/* Returns 0, or the LOSS_REASON_ why it did not fit. Once a call has not, the rest of that frame goes to the totals
+ * too: the calls that can be listed then have no holes between them. */
+static int store(struct thread *thread, const struct call *call)
 {
-    if (!thread->ring || totals_are_open(thread, call->start))
-        return false;
-    uint64_t room = ACQUIRE(thread->ring->call_queue.tail) + CALL_SLOTS - thread->head;
-    if (room < 2 || room > CALL_SLOTS)
-        return false;
-    thread->limit = thread->head + (room < CALLS_BETWEEN_CHECKS ? room : CALLS_BETWEEN_CHECKS);
-    if (!thread->scope_is_stored)
-        call_store(thread, thread->id | (uint64_t)thread->zone << 32, thread->context_id, SCOPE_RECORD);
-    thread->scope_is_stored = true;
-    call_store(thread, call->start, call->end - call->start, call->function);
-    return true;
+    uint64_t words[6], *word = words, duration = call->end - call->start;
+    if (!thread->scope_is_stored) {
+        *word++ = prefix_word(PREFIX_THREAD, thread->id);
+        *word++ = prefix_word(PREFIX_CONTEXT, thread->context_id);
+        *word++ = prefix_word(PREFIX_ZONE, thread->zone);
+    }
+    *word++ = prefix_word(PREFIX_START_HIGH, (uint32_t)(call->start >> 32));
+    if (duration >> DURATION_BITS)
+        *word++ = prefix_word(PREFIX_DURATION_HIGH, (uint32_t)(duration >> DURATION_BITS));
+    *word++ = call_word(call->start, duration % (1 << DURATION_BITS), call->function);
+
+    struct queue_writer *writer = &thread->call_writer;
+    int refusal = totals_overflow_reason(thread, call->start);
+    if (refusal || (refusal = queue_append(writer, words, (size_t)(word - words) * sizeof *word)))
+        return refusal;
+    /* The fast path goes on to the end of this block. */
+    uint64_t last = writer->head - sizeof *word;
+    thread->call_origin = (uintptr_t)queue_at(writer, last) - (uintptr_t)last;
+    thread->limit = (last / BLOCK_BYTES + 1) * BLOCK_BYTES;
+    thread->prefixed_ticks = call->start;
+    thread_see_time(thread, call->end);
+    return 0;
 }
 
 ON(call_ended, const struct call *call)
 {
     struct thread *thread = call->thread;
-    if (thread->gather & GATHER_CALLS && !store(thread, call)) {
+    if (!(thread->gather & GATHER_CALLS))
+        return;
+    int refusal = store(thread, call);
+    thread->scope_is_stored = !refusal;
+    if (refusal) {
         thread->limit = 0;
-        totals_add(call, true);
+        totals_add(call, refusal);
     }
 }
 
 ON(draw_counted, const struct call *call, int64_t vertices, int64_t instances)
 {
-    if (!(call->thread->gather & GATHER_CALLS))
+    struct thread *thread = call->thread;
+    if (LIKELY(thread->call_writer.head + 2 * sizeof(uint64_t) < thread->limit && (vertices | instances) >> 32 == 0)) {
+        call_store(thread, prefix_word(PREFIX_VERTICES, (uint32_t)vertices));
+        if (instances != 1)
+            call_store(thread, prefix_word(PREFIX_INSTANCES, (uint32_t)instances));
+        return;
+    }
+    if (!(thread->gather & GATHER_CALLS))
         return;
     struct event detail = event_about(call, EVENT_DETAILS);
     for (int index = 0; index < DETAILS_VALUES; index++)
         detail.values[index] = index == DETAILS_VERTICES ? vertices : index == DETAILS_INSTANCES ? instances : NOT_MEASURED;
-    event_emit(call->thread, &detail);
+    event_emit(thread, &detail);
 }

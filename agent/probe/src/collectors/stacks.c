@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sandbox.h"
 #include "core/call.h"
 #include "shm/note.h"
 
@@ -42,6 +43,8 @@ static struct {
 } python;
 
 static char program_path[4096];
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static atomic_bool is_prepared;
 
 #define FIND(name) (python.name = dlsym(RTLD_DEFAULT, #name))
 
@@ -56,6 +59,14 @@ static void prepare(void)
         dlerror();
     if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
         strcpy(program_path, "program");
+    backtrace(&(void *){0}, 1); /* The first one loads the unwinder. */
+    is_prepared = true;
+}
+
+ON(sandbox_closing, void)
+{
+    if (session.arena)
+        pthread_once(&once, prepare);
 }
 
 static bool holds(const struct dl_phdr_info *object, const void *address)
@@ -118,8 +129,8 @@ static int read_python(const char *caller_module, struct python_frame *frames)
 
 static void take_stack(const struct call *call)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare);
+    if (!is_prepared && !UNLESS_SANDBOXED(pthread_once(&once, prepare)))
+        return session_count_lost(LOST_EVENTS, LOSS_REASON_SANDBOX, 1);
     void *addresses[MAX_NATIVE];
     struct stack_frame frames[MAX_NATIVE + 1] = {0};
     int count = backtrace(addresses, MAX_NATIVE), first = 0;

@@ -6,11 +6,11 @@
 /* For each function, its index in the open totals + 1. */
 static THREAD_STATE uint16_t slots[MAX_FUNCTIONS];
 
-static void count_lost(struct thread *thread, bool has_overflowed, uint64_t count)
+static void count_lost(int overflow_reason, int reason, uint64_t count)
 {
-    thread_count_lost(thread, LOST_TOTALS, count);
-    if (has_overflowed)
-        thread_count_lost(thread, LOST_CALLS, count);
+    session_count_lost(LOST_TOTALS, reason, count);
+    if (overflow_reason)
+        session_count_lost(LOST_CALLS, reason, count);
 }
 
 static void flush(struct thread *thread)
@@ -18,27 +18,31 @@ static void flush(struct thread *thread)
     uint32_t count = open_event_count(thread, EVENT_TOTALS);
     if (count)
         set_open_event_count(thread, EVENT_TOTALS, 0);
-    for (uint32_t slot = 0; slot < count; slot++) {
+    for (uint32_t slot = 0; slot < count && slot < OPEN_TOTALS; slot++) {
         const struct event *total = &open_events(thread, EVENT_TOTALS)[slot];
-        (*IN_THREAD(thread, slots))[total->function] = 0;
-        if (!event_store(thread, total))
-            count_lost(thread, total->values[TOTALS_OVERFLOWED], total->values[TOTALS_COUNT]);
+        (*IN_THREAD(thread, slots))[total->function % MAX_FUNCTIONS] = 0;
+        int refusal = event_store(thread, total);
+        if (refusal)
+            count_lost((int)total->values[TOTALS_OVERFLOWED], refusal, total->values[TOTALS_COUNT]);
     }
 }
 
-bool totals_are_open(struct thread *thread, uint64_t now)
+int totals_overflow_reason(struct thread *thread, uint64_t now)
 {
     if (open_event_count(thread, EVENT_TOTALS) && frame_is_over(open_events(thread, EVENT_TOTALS)->start, now))
         flush(thread);
-    return open_event_count(thread, EVENT_TOTALS) > 0;
+    int64_t reason = open_event_count(thread, EVENT_TOTALS) ? open_events(thread, EVENT_TOTALS)->values[TOTALS_OVERFLOWED] : 0;
+    return (int)reason;
 }
 
-void totals_add(const struct call *call, bool has_overflowed)
+void totals_add(const struct call *call, int overflow_reason)
 {
     struct thread *thread = call->thread;
     if (!thread->ring)
-        return count_lost(thread, has_overflowed, 1);
-    totals_are_open(thread, call->start);
+        return count_lost(overflow_reason, queue_reserve(&thread->event_writer, 0), 1);
+    totals_overflow_reason(thread, call->start);
+    if (open_event_count(thread, EVENT_TOTALS) >= OPEN_TOTALS)
+        flush(thread);
 
     int64_t duration = (int64_t)(call->end - call->start);
     struct event *open = open_events(thread, EVENT_TOTALS);
@@ -47,7 +51,7 @@ void totals_add(const struct call *call, bool has_overflowed)
         *slot = (uint16_t)(open_event_count(thread, EVENT_TOTALS) + 1);
         open[*slot - 1] = event_about(call, EVENT_TOTALS);
         open[*slot - 1].values[TOTALS_MIN_TICKS] = duration;
-        open[*slot - 1].values[TOTALS_OVERFLOWED] = has_overflowed;
+        open[*slot - 1].values[TOTALS_OVERFLOWED] = overflow_reason;
         set_open_event_count(thread, EVENT_TOTALS, *slot);
     }
     int64_t *values = open[*slot - 1].values;
@@ -61,7 +65,7 @@ void totals_add(const struct call *call, bool has_overflowed)
 ON(call_ended, const struct call *call)
 {
     if ((call->thread->gather & (GATHER_CALLS | GATHER_TOTALS)) == GATHER_TOTALS)
-        totals_add(call, false);
+        totals_add(call, 0);
 }
 
 ON(scope_ending, struct thread *thread)

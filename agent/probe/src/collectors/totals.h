@@ -3,8 +3,8 @@
 
 #include "core/call.h"
 
-/* `has_overflowed` if the call was to be stored singly, and found the queue full. */
-void totals_add(const struct call *call, bool has_overflowed);
+/* `overflow_reason` is the LOSS_REASON_ why a call that was to be stored singly was not, or 0. */
+void totals_add(const struct call *call, int overflow_reason);
 
-/* Whether calls of the present frame have gone to the totals. Those of an earlier frame are flushed first. */
-bool totals_are_open(struct thread *thread, uint64_t now);
+/* That reason, if calls of the present frame have gone to the totals. Those of an earlier frame are flushed first. */
+int totals_overflow_reason(struct thread *thread, uint64_t now);

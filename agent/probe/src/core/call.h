@@ -30,7 +30,10 @@ static inline void call_start(struct call *call)
     if (!LIKELY(call->is_plain && call->start - thread->stretch_start < thread->long_ticks) && thread) {
         KEEPING_ERRNO(time_split_end_stretch(thread, PLACE_OUTSIDE, call->start));
         call->start = clock_ticks();
+        thread_see_time(thread, call->start);
     }
+    if (LIKELY(thread))
+        RELEASE(thread->under_way->start_and_function, call->start << FUNCTION_BITS | call->function);
 }
 
 static inline void call_stop(struct call *call)
@@ -38,6 +41,7 @@ static inline void call_stop(struct call *call)
     struct thread *thread = call->thread;
     call->end = clock_ticks();
     if (LIKELY(call->is_plain && call->end - call->start < thread->long_ticks)) {
+        RELEASE(thread->under_way->start_and_function, 0);
         thread->calls++;
         thread->gl_ticks += call->end - call->start;
         thread->stretch_start = call->end;
@@ -46,11 +50,24 @@ static inline void call_stop(struct call *call)
     }
 }
 
-/* The thread must be below its `limit`. */
-static inline void call_store(struct thread *thread, uint64_t start, uint64_t duration, uint16_t function)
+static inline uint64_t call_word(uint64_t start, uint64_t duration, uint32_t function)
 {
-    struct ring *ring = thread->ring;
-    uint64_t head = thread->head;
-    ring->calls[head % CALL_SLOTS] = (struct call_record){start, duration << 16 | function};
-    RELEASE(ring->call_queue.head, thread->head = head + 1);
+    return start << 32 | duration << FUNCTION_BITS | function;
 }
+
+/* `prefix` is one of the PREFIX_ values. */
+static inline uint64_t prefix_word(uint32_t prefix, uint32_t value)
+{
+    return call_word(value, prefix, PREFIX_WORD);
+}
+
+/* The thread must be below its `limit`. */
+static inline void call_store(struct thread *thread, uint64_t word)
+{
+    uint64_t head = thread->call_writer.head;
+    *(uint64_t *)(thread->call_origin + (uintptr_t)head) = word;
+    queue_publish(&thread->call_writer, head + sizeof word);
+}
+
+/* How many of the calls that were stored since the queue's head was `position` gave a vertex, or NOT_MEASURED. */
+int64_t call_count_vertices(const struct thread *thread, uint64_t position);

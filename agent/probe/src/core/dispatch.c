@@ -1,9 +1,10 @@
 #include "core/dispatch.h"
 
 #include "core/frame.h"
+#include "core/nesting.h"
 #include "loader/lookup.h"
 
-_Static_assert((int)FUNCTION_COUNT <= (int)MAX_FUNCTIONS, "raise MAX_FUNCTIONS");
+_Static_assert((int)FUNCTION_COUNT < (int)PREFIX_WORD && MAX_FUNCTIONS == 1 << FUNCTION_BITS, "raise MAX_FUNCTIONS");
 
 void *_Atomic call_bypasses[FUNCTION_COUNT];
 
@@ -41,7 +42,13 @@ static void set_route(void *_Atomic *routes, const struct call *call, uint32_t g
         routes[call->function] = NULL;
 }
 
-static NOINLINE bool enter_slowly(struct call *call)
+static bool ends_frame(enum function function)
+{
+    int frame_end = session.settings.frame_end_function;
+    return frame_end < 0 ? function_table[function].flags & FUNCTION_ENDS_FRAME : frame_end == (int)function;
+}
+
+static NOINLINE bool enter_slowly(struct call *call, const void *caller)
 {
     const struct function_info *info = &function_table[call->function];
     uint32_t generation = session.generation;
@@ -49,9 +56,8 @@ static NOINLINE bool enter_slowly(struct call *call)
     call->real = lookup_real(call->function);
     call->thread = NULL;
     call->is_plain = false;
-    /* A call from deeper in the stack comes from the driver or an overlay. One from higher up shows that the last
-     * call never returned, as when an X error handler jumps out of it. */
-    if (thread && (uintptr_t)call < thread->inside)
+    call->ends_frame = ends_frame(call->function);
+    if (thread && thread->inside && call_is_nested(thread, call))
         return false;
 
     /* Until a frame has ended, nothing else would notice Record or Stop. */
@@ -63,8 +69,7 @@ static NOINLINE bool enter_slowly(struct call *call)
         return false;
     }
 
-    int frame_end = session.settings.frame_end_function;
-    call->ends_frame = frame_end < 0 ? info->flags & FUNCTION_ENDS_FRAME : frame_end == call->function;
+    call->ends_frame = ends_frame(call->function);
     if (!call->ends_frame && info->kind != KIND_PRESENT && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
         set_route(plain_routes, call, generation);
     else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
@@ -72,12 +77,13 @@ static NOINLINE bool enter_slowly(struct call *call)
     call->surface = 0;
     call->thread = thread;
     thread->inside = (uintptr_t)call;
+    thread->under_way->caller = (uintptr_t)caller;
     if (call->ends_frame)
         RUN_HOOK(frame_ending, call);
     return true;
 }
 
-static inline bool enter(struct call *call, enum function function)
+static inline bool enter(struct call *call, enum function function, const void *caller)
 {
     struct thread *thread = current_thread;
     void *real = LOAD(plain_routes[function]);
@@ -87,10 +93,11 @@ static inline bool enter(struct call *call, enum function function)
         call->thread = thread;
         call->is_plain = true;
         thread->inside = (uintptr_t)call;
+        thread->under_way->caller = (uintptr_t)caller;
         return true;
     }
     bool is_own;
-    KEEPING_ERRNO(is_own = enter_slowly(call));
+    KEEPING_ERRNO(is_own = enter_slowly(call, caller));
     return is_own;
 }
 
@@ -112,17 +119,17 @@ static NOINLINE void leave_slowly(struct call *call)
 static inline void leave(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (LIKELY(call->is_plain && thread->head < thread->limit && call->end - call->start < thread->long_ticks)) {
-        call_store(thread, call->start, call->end - call->start, call->function);
+    if (LIKELY(call->is_plain && thread->call_writer.head < thread->limit && call->end - call->start < thread->long_ticks)) {
+        call_store(thread, call_word(call->start, call->end - call->start, call->function));
         thread->inside = 0;
     } else if (thread) {
         KEEPING_ERRNO(leave_slowly(call));
     }
 }
 
-bool call_enter(struct call *call, enum function function)
+bool call_enter(struct call *call, enum function function, const void *caller)
 {
-    return enter(call, function);
+    return enter(call, function, caller);
 }
 
 void call_leave(struct call *call)
@@ -130,9 +137,9 @@ void call_leave(struct call *call)
     leave(call);
 }
 
-void *call_begin(struct call *call, enum function function)
+void *call_begin(struct call *call, enum function function, const void *caller)
 {
-    enter(call, function);
+    enter(call, function, caller);
     call_start(call);
     return call->real;
 }

@@ -12,12 +12,12 @@ static inline void *call_bypass(enum function function)
 }
 
 /* Around a function without hooks. `call_begin` returns the real function. */
-void *call_begin(struct call *call, enum function function);
+void *call_begin(struct call *call, enum function function, const void *caller);
 void call_end(struct call *call);
 
 /* The same in steps, so that hooks stay outside the time measured. If `call_enter` is false, there are no further
  * steps: the wrapper just calls `call->real`. */
-bool call_enter(struct call *call, enum function function);
+bool call_enter(struct call *call, enum function function, const void *caller);
 void call_leave(struct call *call);
 
 /* While a function is in demand, its hooks run even though nothing is gathered. */

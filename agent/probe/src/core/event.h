@@ -10,8 +10,8 @@ static inline struct event event_about(const struct call *call, enum event_kind 
     return (struct event){kind, call->function, thread->id, thread->context_id, thread->zone, call->start, {0}};
 }
 
-/* False if the queue is full. The caller counts that. */
-bool event_store(struct thread *thread, const struct event *event);
+/* Returns 0, or the LOSS_REASON_ why it did not fit. The caller counts that. */
+int event_store(struct thread *thread, const struct event *event);
 
 /* Stores an event, or counts its loss. */
 void event_emit(struct thread *thread, const struct event *event);

@@ -17,14 +17,20 @@ ON(session_joined, uint64_t now)
     frame_boundaries.latest = now;
 }
 
+/* Where the thread stood when it first came to GL after the latest frame's end, which may have been another's. */
+static THREAD_STATE struct time_split arrival;
+
+ON(long_stretch_ended, struct thread *thread, uint64_t start, uint64_t end)
+{
+    if (IN_THREAD(thread, arrival)->ticks <= LOAD(frame_boundaries.latest))
+        *IN_THREAD(thread, arrival) = time_split_so_far(thread, end);
+}
+
 static void store_frame(struct thread *thread, const struct frame_record *frame)
 {
-    struct ring *ring = thread->ring;
-    uint64_t head = ring ? LOAD(ring->frame_queue.head) : 0;
-    if (!ring || head - ACQUIRE(ring->frame_queue.tail) >= FRAME_SLOTS)
-        return thread_count_lost(thread, LOST_FRAMES, 1);
-    ring->frames[head % FRAME_SLOTS] = *frame;
-    RELEASE(ring->frame_queue.head, head + 1);
+    int refusal = queue_append(&thread->frame_writer, frame, sizeof *frame);
+    if (refusal)
+        session_count_lost(LOST_FRAMES, refusal, 1);
 }
 
 /* A recording that starts between frames, or brings its own frame end, starts surfaces afresh. */
@@ -51,15 +57,20 @@ static bool is_shortly_before(uint64_t ticks, uint64_t other)
     return other - ticks < clock_ticks_per_second;
 }
 
-static struct frame_record between(const struct time_split *then, const struct time_split *now)
+/* Of a frame that began on another thread, the part before this one's arrival is unknown. */
+static struct frame_record between(const struct time_split *start, const struct time_split *arrived, const struct time_split *now)
 {
-    struct frame_record frame = {.start = then->ticks < now->ticks ? then->ticks : now->ticks, .end = now->ticks, .thread = now->thread};
-    bool is_own = then->thread == now->thread;
-#define DIFFERENCE(name) frame.name = is_own ? (typeof(frame.name))(now->name - then->name) : NOT_MEASURED
-    DIFFERENCE(cpu_ns), DIFFERENCE(queued_ns), DIFFERENCE(voluntary_switches), DIFFERENCE(involuntary_switches);
+    struct frame_record frame = {.start = start->ticks < now->ticks ? start->ticks : now->ticks, .end = now->ticks, .thread = now->thread};
+    const struct time_split *then = start->thread == now->thread ? start : arrived;
+    bool is_known = then->thread == now->thread && then->ticks >= start->ticks;
+#define DIFFERENCE(name) frame.name = is_known ? (typeof(frame.name))(now->name - then->name) : NOT_MEASURED
     DIFFERENCE(calls), DIFFERENCE(gl_ns), DIFFERENCE(gl_wait_ns), DIFFERENCE(present_ns), DIFFERENCE(sleep_ns);
     DIFFERENCE(preempted_ns), DIFFERENCE(probe_ns), DIFFERENCE(unknown_ns);
-    frame.queued_ns = now->queued_ns < 0 || then->queued_ns < 0 ? NOT_MEASURED : frame.queued_ns;
+    frame.unknown_ns += is_known ? clock_ticks_to_ns(then->ticks - start->ticks) : 0;
+    is_known &= now->cpu_ns >= 0 && then->cpu_ns >= 0;
+    DIFFERENCE(cpu_ns), DIFFERENCE(voluntary_switches), DIFFERENCE(involuntary_switches);
+    is_known &= now->queued_ns >= 0 && then->queued_ns >= 0;
+    DIFFERENCE(queued_ns);
     return frame;
 }
 
@@ -76,7 +87,9 @@ void frame_end(const struct call *call)
 
     pthread_mutex_lock(&session_lock);
     struct surface *surface = surface_of(call, &latest);
-    struct frame_record frame = between(&surface->frame_start, &now);
+    struct surface unlisted = {.frame_start = latest};
+    surface = surface ? surface : &unlisted;
+    struct frame_record frame = between(&surface->frame_start, IN_THREAD(thread, arrival), &now);
     frame.surface = surface->id;
     frame.own_ticks = thread->own_ticks - thread->own_ticks_before_frame;
     thread->own_ticks_before_frame = thread->own_ticks;
@@ -90,7 +103,10 @@ void frame_end(const struct call *call)
     pthread_mutex_unlock(&session_lock);
 
     RUN_HOOK(frame_measured, thread, &frame);
-    store_frame(thread, &frame);
+    if (frame.surface)
+        store_frame(thread, &frame);
+    else
+        session_count_lost(LOST_FRAMES, LOSS_REASON_SURFACE_LIMIT, 1);
     poll_agent(&now, false);
     thread_get();
     RUN_HOOK(frame_started, thread);

@@ -1,13 +1,12 @@
 #include "core/surface.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/hashmap.h"
 #include "shm/note.h"
 
-/* Beyond this many, the surface that has rested longest is forgotten, and would come back under a new id. */
-enum { MAX_SURFACES = 64 };
-
-static struct surface surfaces[MAX_SURFACES];
+static struct hashmap surfaces; /* Those that are not known to be destroyed. */
 static uint32_t surface_count;
 
 static void announce(const struct surface *surface, const struct call *call)
@@ -36,27 +35,36 @@ static struct surface identify(const struct call *call)
     return (struct surface){.handle = is_swap ? call->surface : 0, .function = is_swap ? -1 : call->function};
 }
 
+/* No handle is that large. */
+static uint64_t key_of(struct surface surface)
+{
+    return surface.handle ? surface.handle : ~(uint64_t)surface.function;
+}
+
 static struct surface *find(const struct call *call)
 {
-    struct surface wanted = identify(call);
-    for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++)
-        if (surface->id && surface->handle == wanted.handle && surface->function == wanted.function)
-            return surface;
-    return NULL;
+    return hashmap_get(&surfaces, key_of(identify(call)));
+}
+
+static struct surface *add(const struct call *call, const struct time_split *latest)
+{
+    struct surface *surface = surfaces.count < MAX_SURFACES ? malloc(sizeof *surface) : NULL;
+    if (!surface || !hashmap_put(&surfaces, key_of(identify(call)), surface)) {
+        free(surface);
+        return NULL;
+    }
+    *surface = identify(call);
+    surface->id = ++surface_count;
+    surface->frame_start = *latest;
+    surface->swap_interval = NO_SWAP_INTERVAL;
+    return surface;
 }
 
 struct surface *surface_of(const struct call *call, const struct time_split *latest)
 {
     struct surface *surface = find(call), was = surface ? *surface : (struct surface){0};
-    if (!surface) {
-        surface = surfaces;
-        for (struct surface *other = surfaces; other < surfaces + MAX_SURFACES; other++)
-            surface = other->frame_start.ticks < surface->frame_start.ticks ? other : surface;
-        *surface = identify(call);
-        surface->id = ++surface_count;
-        surface->frame_start = *latest;
-        surface->swap_interval = NO_SWAP_INTERVAL;
-    }
+    if (!surface && !(surface = add(call, latest)))
+        return NULL;
     if (!surface->context_id)
         surface->context_id = call->thread->context_id;
     if (call->surface && call->swap_interval != NO_SWAP_INTERVAL && surface->function < 0)
@@ -74,15 +82,32 @@ struct surface *surface_of(const struct call *call, const struct time_split *lat
 
 void surfaces_restart(const struct time_split *start, bool windows_too)
 {
-    for (struct surface *surface = surfaces; surface < surfaces + MAX_SURFACES; surface++)
-        if (surface->id && (surface->function >= 0 || windows_too))
+    for (uint32_t at = 0; at < surfaces.capacity; at++) {
+        struct surface *surface = surfaces.entries[at].value;
+        if (surface && (surface->function >= 0 || windows_too))
             surface->frame_start = *start;
+    }
 }
 
 void surfaces_forget_all(void)
 {
-    for (int slot = 0; slot < MAX_SURFACES; slot++)
-        surfaces[slot] = (struct surface){0};
+    for (uint32_t at = 0; at < surfaces.capacity; at++)
+        free(surfaces.entries[at].value);
+    hashmap_clear(&surfaces);
+}
+
+/* Another thread may have been changing the map. */
+ON(forked, void)
+{
+    surfaces = (struct hashmap){0};
+}
+
+void surface_forget(uintptr_t handle)
+{
+    pthread_mutex_lock(&session_lock);
+    if (handle)
+        free(hashmap_remove(&surfaces, handle));
+    pthread_mutex_unlock(&session_lock);
 }
 
 struct surface surface_copy(const struct call *call)

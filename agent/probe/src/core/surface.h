@@ -7,7 +7,7 @@
 enum { BY_HAND = FUNCTION_COUNT };
 
 struct surface {
-    uint32_t id; /* 0 for a free slot. */
+    uint32_t id;
     uintptr_t handle;
     int function; /* The one that ends its frames, or -1 for any swap function. */
     uint32_t context_id;
@@ -16,10 +16,13 @@ struct surface {
     struct time_split frame_start;
 };
 
-/* These need the session's lock. A new surface's first frame begins at `latest`. */
+/* These need the session's lock. A new surface's first frame begins at `latest`. It is null past MAX_SURFACES. */
 struct surface *surface_of(const struct call *call, const struct time_split *latest);
 void surfaces_restart(const struct time_split *start, bool windows_too);
 void surfaces_forget_all(void);
+
+/* If the handle comes again, it is another surface's. */
+void surface_forget(uintptr_t handle);
 
 /* The surface that this call presents, as it was after its last frame. Its id is 0 if it has had none. */
 struct surface surface_copy(const struct call *call);

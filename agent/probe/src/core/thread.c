@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/sandbox.h"
 #include "shm/note.h"
 
 _Thread_local struct thread *current_thread;
@@ -19,7 +17,7 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static void announce(const struct thread *thread)
 {
     char name[16] = "";
-    prctl(PR_GET_NAME, name);
+    UNLESS_SANDBOXED(prctl(PR_GET_NAME, name));
     struct note note = note_begin("thread", thread->id);
     note_text(&note, "name", name, -1);
     note_end(&note);
@@ -32,6 +30,7 @@ static void on_thread_exit(void *state)
         return; /* It is from before a fork. */
     RUN_HOOK(thread_ending, thread);
     RUN_HOOK(thread_flushing, thread);
+    RELEASE(thread->under_way->start_and_function, 0);
     current_thread = NULL;
     pthread_mutex_lock(&session_lock);
     thread->next_spare = spares;
@@ -44,6 +43,24 @@ static void create_exit_key(void)
     pthread_key_create(&exit_key, on_thread_exit);
 }
 
+uint32_t thread_own_id(void)
+{
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return (uint32_t)~(clock >> 3); /* As the kernel numbers a thread's clock. */
+}
+
+static void give_ring(struct thread *thread, struct block_pool *pool, struct ring *ring)
+{
+    static struct call_under_way unseen;
+    thread->ring = ring;
+    thread->under_way = ring ? &ring->under_way : &unseen;
+    thread->limit = 0;
+    thread->call_writer = (struct queue_writer){.shared = ring ? &ring->call_queue : NULL, .pool = pool, .is_bulk = true};
+    thread->event_writer = (struct queue_writer){.shared = ring ? &ring->event_queue : NULL, .pool = pool};
+    thread->frame_writer = (struct queue_writer){.shared = ring ? &ring->frame_queue : NULL, .pool = pool};
+}
+
 static struct thread *adopt(void)
 {
     pthread_mutex_lock(&session_lock);
@@ -54,7 +71,7 @@ static struct thread *adopt(void)
     if (!thread && !(thread = calloc(1, sizeof *thread + STATE_BYTES(thread_state))))
         return NULL;
 
-    thread->id = (uint32_t)syscall(SYS_gettid);
+    thread->id = thread_own_id();
     thread->inside = thread->stretch_start = thread->calls = thread->gl_ticks = 0;
     thread->generation = 0;
     thread->ends_frames = false;
@@ -71,16 +88,13 @@ static void catch_up(struct thread *thread)
 {
     pthread_mutex_lock(&session_lock);
     bool is_rebound = thread->binding != session.binding;
-    if (thread->ring && (is_rebound || !session.arena)) {
-        /* The arena stays mapped, and would keep every page of the file that a gone agent left. */
-        madvise(thread->ring, RING_BYTES, MADV_REMOVE);
-        munmap(thread->ring, RING_BYTES);
-        thread->ring = NULL;
-    }
+    if (is_rebound || !thread->ring || !session.pool)
+        give_ring(thread, session.pool, session.pool ? pool_claim_ring(session.pool) : NULL);
+    if (thread->ring)
+        thread->ring->thread = thread->id;
     if (is_rebound) {
         thread->binding = session.binding;
-        thread->ring = session_claim_ring();
-        thread->head = thread->zone = thread->stretch_start = thread->calls = thread->gl_ticks = 0;
+        thread->zone = thread->stretch_start = thread->calls = thread->gl_ticks = 0;
         memset(thread->state, 0, STATE_BYTES(thread_state));
         announce(thread);
     }
@@ -109,9 +123,8 @@ ON(forked, void)
     struct thread *thread = current_thread;
     /* Left valid but idle, because the fork may have come from inside a GL call. */
     if (thread) {
-        thread->ring = NULL;
+        give_ring(thread, NULL, NULL);
         thread->context = NULL;
-        thread->limit = 0;
         thread->gather = 0;
     }
     current_thread = NULL;
@@ -123,13 +136,4 @@ void thread_leave_scope(struct thread *thread)
     RUN_HOOK(scope_ending, thread);
     thread->scope_is_stored = false;
     thread->limit = 0;
-}
-
-void thread_count_lost(struct thread *thread, int lost_as, uint64_t count)
-{
-    struct process *process = ACQUIRE(session.process);
-    if (thread->ring)
-        thread->ring->lost[lost_as] += count;
-    else if (process)
-        process->lost[lost_as] += count;
 }

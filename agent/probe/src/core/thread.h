@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "shm/queue.h"
 #include "shm/session.h"
 
 /* Where a thread's time has gone since its start, as time_split.h divides it. The parts do not overlap, and what they
@@ -19,12 +20,19 @@ struct thread {
     uintptr_t inside;      /* The stack address of the program's call that is under way, or 0. */
     uint32_t generation;   /* Of the session, as last seen. */
     uint32_t gather;       /* What to gather, as of that generation. */
-    uint64_t head, limit;  /* A call may be stored at `head` while that is below `limit`. */
+    uint64_t limit;        /* A call may be stored at `call_writer.head` while that is below this, */
+    uintptr_t call_origin; /* and at the address that is so far from here. */
     uint64_t stretch_start; /* When its last call ended, or the one under way began. */
     uint64_t long_ticks;   /* A call, or a gap between two, that is this long takes the slow path. */
     uint64_t calls, gl_ticks; /* Of the fast path's calls. */
-    struct ring *ring;     /* Null if none could be had. */
+    struct call_under_way *under_way; /* In its ring, if it has one. */
+    struct queue_writer call_writer;
 
+    struct ring *ring; /* Null if none could be had. */
+    struct queue_writer event_writer, frame_writer;
+    uint64_t prefixed_ticks; /* The latest start that was stored whole. */
+    uint32_t nested_calls, nested_frames; /* Passed over, within the call of `nested_in`. */
+    uint64_t nested_in;
     uint32_t id, binding;
     struct context *context;
     uint32_t context_id, zone; /* With `id`, the scope of its calls. */
@@ -59,5 +67,18 @@ struct thread *thread_get(void);
 /* To be called before the thread's context or zone changes. */
 void thread_leave_scope(struct thread *thread);
 
-/* `lost_as` is one of the LOST_ values. */
-void thread_count_lost(struct thread *thread, int lost_as, uint64_t count);
+/* The kernel's id of the calling thread, without a system call. */
+uint32_t thread_own_id(void);
+
+/* A record has only the low half of its start, so now and then a call takes the slow path, which stores the rest. */
+static inline void thread_see_time(struct thread *thread, uint64_t now)
+{
+    if ((now - thread->prefixed_ticks) >> 30)
+        thread->limit = 0;
+}
+
+/* For a loss whose kind says why. `lost_as` is one of the LOST_ values. */
+static inline void thread_count_lost(struct thread *thread, int lost_as, uint64_t count)
+{
+    session_count_lost(lost_as, LOSS_REASON_UNSTATED, count);
+}

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/sandbox.h"
 
 enum { LONG_STRETCHES_PER_SECOND = 20000, NOISE_NS = 3000, WORTH_ASKING_NS = 500000 };
 
@@ -71,6 +72,12 @@ static int64_t read_off_cpu_ns(struct account *account, int64_t *asleep_ns)
     return off_ns;
 }
 
+/* Short stretches hold no sleep. What a long one holds, only the kernel could say. */
+static void add_undivided_stretch(struct time_split *sums, enum place place, int64_t wall_ns)
+{
+    *(place == PLACE_PRESENT ? &sums->present_ns : place == PLACE_PROBE ? &sums->probe_ns : &sums->unknown_ns) += wall_ns;
+}
+
 static void add_stretch(struct thread *thread, enum place place, int64_t wall_ns, int64_t off_ns, int64_t asleep_ns)
 {
     struct time_split *sums = &IN_THREAD(thread, account_state)->sums;
@@ -99,10 +106,17 @@ void time_split_end_stretch(struct thread *thread, enum place place, uint64_t no
     struct account *account = IN_THREAD(thread, account_state);
     uint64_t wall_ticks = thread->stretch_start && now > thread->stretch_start ? now - thread->stretch_start : 0;
     int64_t asleep_ns = 0, off_ns = 0;
-    if (wall_ticks >= thread->long_ticks || !account->read_ticks)
-        off_ns = read_off_cpu_ns(account, &asleep_ns);
-    add_stretch(thread, place, clock_ticks_to_ns(wall_ticks), off_ns, asleep_ns);
+    bool is_long = wall_ticks >= thread->long_ticks || !account->read_ticks;
+    if (!is_long || UNLESS_SANDBOXED(off_ns = read_off_cpu_ns(account, &asleep_ns)))
+        add_stretch(thread, place, clock_ticks_to_ns(wall_ticks), off_ns, asleep_ns);
+    else
+        add_undivided_stretch(&account->sums, place, clock_ticks_to_ns(wall_ticks));
+    account->read_ticks += !account->read_ticks;
+    uint64_t start = thread->stretch_start;
     thread->stretch_start = now;
+    thread_see_time(thread, now);
+    if (is_long)
+        RUN_HOOK(long_stretch_ended, thread, start, now);
 }
 
 uint64_t time_split_begin_own(struct thread *thread)
@@ -122,22 +136,29 @@ void time_split_end_own(struct thread *thread, uint64_t start)
     time_split_end_stretch(thread, PLACE_PROBE, now);
 }
 
-struct time_split time_split_read(struct thread *thread, uint64_t now)
+struct time_split time_split_so_far(struct thread *thread, uint64_t now)
 {
-    if (!thread) {
-        struct time_split sums = {now, (uint32_t)syscall(SYS_gettid), (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID), .queued_ns = read_queued_ns()};
-        read_switches(&sums);
-        return sums;
-    }
-    struct account *account = IN_THREAD(thread, account_state);
-    int64_t asleep_ns, off_ns = read_off_cpu_ns(account, &asleep_ns);
-    add_stretch(thread, PLACE_OUTSIDE, 0, off_ns, asleep_ns);
-    struct time_split sums = account->sums;
+    struct time_split sums = IN_THREAD(thread, account_state)->sums;
     sums.ticks = now;
     sums.thread = thread->id;
     sums.calls = (int64_t)thread->calls;
     sums.gl_ns += clock_ticks_to_ns(thread->gl_ticks);
+    if (sandbox_is_closed())
+        sums.cpu_ns = sums.queued_ns = NOT_MEASURED;
     return sums;
+}
+
+struct time_split time_split_read(struct thread *thread, uint64_t now)
+{
+    if (!thread) {
+        struct time_split sums = {now, thread_own_id(), .cpu_ns = NOT_MEASURED, .queued_ns = NOT_MEASURED};
+        UNLESS_SANDBOXED(sums.cpu_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID); sums.queued_ns = read_queued_ns(); read_switches(&sums));
+        return sums;
+    }
+    int64_t asleep_ns = 0, off_ns = 0;
+    UNLESS_SANDBOXED(off_ns = read_off_cpu_ns(IN_THREAD(thread, account_state), &asleep_ns));
+    add_stretch(thread, PLACE_OUTSIDE, 0, off_ns, asleep_ns);
+    return time_split_so_far(thread, now);
 }
 
 /* What it gathers is about to change, and with that what a stretch counts as. */

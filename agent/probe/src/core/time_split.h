@@ -14,6 +14,12 @@ void time_split_end_stretch(struct thread *thread, enum place place, uint64_t no
 /* `thread` is the calling one, or null if it has no state yet. */
 struct time_split time_split_read(struct thread *thread, uint64_t now);
 
+/* The same without asking the kernel, for when a long stretch has just ended. */
+struct time_split time_split_so_far(struct thread *thread, uint64_t now);
+
+/* `start` is 0 for a thread's first. */
+DECLARE_HOOK(long_stretch_ended, struct thread *thread, uint64_t start, uint64_t end);
+
 /* For work of the probe's own that may take long, so that the program is not blamed for it. */
 #define AS_OWN_TIME(thread, ...)                          \
     do {                                                  \

@@ -56,22 +56,14 @@ void draw_after_begin(struct call *call)
 {
     begin_end_see(call, true);
     if (call->thread->context)
-        IN_CONTEXT(call->thread->context, draw_state)->head_at_begin = call->thread->head;
+        IN_CONTEXT(call->thread->context, draw_state)->head_at_begin = call->thread->call_writer.head;
     finish(call, NOT_MEASURED);
 }
 
 /* From the records since glBegin, so that glVertex needs no hook. */
 static int64_t count_vertices(const struct thread *thread)
 {
-    uint64_t first = IN_CONTEXT(thread->context, draw_state)->head_at_begin;
-    if (!thread->limit || thread->head - first > CALL_SLOTS)
-        return NOT_MEASURED;
-    int64_t count = 0;
-    for (uint64_t at = first; at < thread->head; at++) {
-        uint16_t function = (uint16_t)thread->ring->calls[at % CALL_SLOTS].duration_and_function;
-        count += (function >= ID_glVertex2bOES && function <= ID_glVertex4xvOES) || function == ID_glArrayElement;
-    }
-    return count;
+    return call_count_vertices(thread, IN_CONTEXT(thread->context, draw_state)->head_at_begin);
 }
 
 void draw_after_end(struct call *call)

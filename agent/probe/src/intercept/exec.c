@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/sandbox.h"
 #include "loader/elf.h"
 
 #define PRELOAD "LD_PRELOAD="
@@ -48,7 +49,7 @@ static bool make_plan(char *const *environment, struct plan *plan)
     if (!has_agent || is_entry(plan->others, plan->probe))
         return false;
     bool is_in_reach; /* Not so after a chroot. */
-    KEEPING_ERRNO(is_in_reach = access(plan->probe, R_OK) == 0);
+    KEEPING_ERRNO(is_in_reach = sandbox_is_closed() || access(plan->probe, R_OK) == 0);
     return is_in_reach && plan->variable_count <= MAX_VARIABLES && plan->preload_bytes <= MAX_PRELOAD_BYTES;
 }
 

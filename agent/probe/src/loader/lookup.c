@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/sandbox.h"
 #include "loader/provider.h"
 #include "shm/session.h"
 
@@ -69,7 +70,7 @@ void *lookup_real(enum function function)
         return real;
     const char *name = function_name(function);
     /* The program may have found our export where, without us, it would have gone on to load a library. */
-    if (!(real = find(name)) && dlopen(name[0] == 'e' ? "libEGL.so.1" : "libGL.so.1", RTLD_LAZY | RTLD_LOCAL))
+    if (!(real = find(name)) && UNLESS_SANDBOXED(dlopen(name[0] == 'e' ? "libEGL.so.1" : "libGL.so.1", RTLD_LAZY | RTLD_LOCAL)))
         real = find(name);
     if (!real)
         return missing_function;

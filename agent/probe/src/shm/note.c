@@ -4,25 +4,23 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "shm/queue.h"
+
 enum { MSGPACK_BIN32 = 0xc6, MSGPACK_INT64 = 0xd3, MSGPACK_STR32 = 0xdb, MSGPACK_ARRAY32 = 0xdd, MSGPACK_MAP16 = 0xde };
 enum { LENGTH_BYTES = 4, MAP_HEAD_BYTES = 3 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct queue_writer writer; /* Under that lock. */
 
 ON(forked, void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
-/* Goes on counting past the limit, which is how `note_end` knows. */
 static void put(struct note *note, const void *bytes, size_t size_bytes)
 {
-    if (note->at + size_bytes <= note->limit) {
-        size_t offset = note->at % NOTE_BYTES;
-        size_t before_wrap = size_bytes < NOTE_BYTES - offset ? size_bytes : NOTE_BYTES - offset;
-        memcpy(note->process->notes + offset, bytes, before_wrap);
-        memcpy(note->process->notes, (const char *)bytes + before_wrap, size_bytes - before_wrap);
-    }
+    if (!note->refusal && !(note->refusal = queue_reserve(&writer, note->at + size_bytes)))
+        queue_put(&writer, note->at, bytes, size_bytes);
     note->at += size_bytes;
 }
 
@@ -56,12 +54,10 @@ static void put_key(struct note *note, const char *key)
 struct note note_begin(const char *kind, uint64_t id)
 {
     pthread_mutex_lock(&lock);
-    struct note note = {.process = ACQUIRE(session.process)};
-    if (note.process) {
-        note.start = LOAD(note.process->note_queue.head);
-        note.limit = ACQUIRE(note.process->note_queue.tail) + NOTE_BYTES;
-    }
-    note.at = note.start + LENGTH_BYTES + MAP_HEAD_BYTES;
+    struct block_pool *pool = ACQUIRE(session.pool);
+    if (writer.pool != pool)
+        writer = (struct queue_writer){.shared = pool ? &pool->arena->processes[pool->owner - 1].note_queue : NULL, .pool = pool};
+    struct note note = {.at = writer.head + LENGTH_BYTES + MAP_HEAD_BYTES};
     note_text(&note, "note", kind, -1);
     note_integer(&note, "id", (int64_t)id);
     return note;
@@ -111,17 +107,16 @@ void note_texts(struct note *note, const char *key, const char *texts, size_t si
 bool note_end(struct note *note)
 {
     uint64_t end = note->at;
-    bool fits = end <= note->limit;
-    if (fits) {
-        note->at = note->start;
-        put_big_endian(note, end - note->start - LENGTH_BYTES, LENGTH_BYTES);
+    if (note->refusal) {
+        session_count_lost(LOST_NOTES, note->refusal, 1);
+    } else {
+        note->at = writer.head;
+        put_big_endian(note, end - writer.head - LENGTH_BYTES, LENGTH_BYTES);
         put_head(note, MSGPACK_MAP16, note->fields, 2);
-        RELEASE(note->process->note_queue.head, end);
-    } else if (note->process) {
-        note->process->lost[LOST_NOTES]++;
+        queue_publish(&writer, end);
     }
     pthread_mutex_unlock(&lock);
-    return fits;
+    return !note->refusal;
 }
 
 void note_warning(const char *format, ...)

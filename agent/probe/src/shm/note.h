@@ -5,8 +5,8 @@
 #include "shm/session.h"
 
 struct note {
-    struct process *process; /* Null without an agent, and then nothing is written. */
-    uint64_t start, at, limit;
+    uint64_t at;
+    int refusal; /* The LOSS_REASON_ why it does not fit, or 0. */
     uint8_t fields, owed_to_item;
 };
 

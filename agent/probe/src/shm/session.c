@@ -1,59 +1,21 @@
 #include "shm/session.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/sandbox.h"
+#include "shm/agent_file.h"
 
-enum { HEARTBEAT_PATIENCE_S = 1, FRAME_END_PATIENCE_S = 2 };
+enum { HEARTBEAT_PATIENCE_S = 1, SANDBOXED_PATIENCE_S = 600, FRAME_END_PATIENCE_S = 2 };
 
 static const struct settings idle = {.frame_end_function = -1};
 
 struct session session = {.generation = 1, .settings = {.frame_end_function = -1}};
 pthread_mutex_t session_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The agent's descriptor under /proc, and the name of the file that it must lead to. */
-static char agent_path[64], file_name[64];
-static atomic_bool tried_to_open;
+static atomic_bool tried_to_open, may_join_in_sandbox;
 static _Atomic uint64_t next_liveness_check;
-
-static void set_address(const char *address)
-{
-    if (!address || sscanf(address, "%63s %63s", agent_path, file_name) != 2)
-        agent_path[0] = 0;
-}
-
-/* Read at load as well as at first use, because a program may clear its environment in between. */
-__attribute__((constructor)) static void read_environment(void)
-{
-    if (!agent_path[0])
-        KEEPING_ERRNO(set_address(getenv("GLPROF_AGENT")));
-}
-
-/* The name is checked, since the agent's pid may have passed to another process. */
-static bool agent_lives(void)
-{
-    char target[128] = "";
-    return agent_path[0] && readlink(agent_path, target, sizeof target - 1) > 0 && strstr(target, file_name);
-}
-
-/* Keeps no descriptor: the program may close them all. */
-static void *map_shared(size_t offset, size_t size_bytes)
-{
-    int file = agent_lives() ? open(agent_path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
-        return NULL;
-    void *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
-    close(file);
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, size_bytes, MADV_DONTDUMP);
-    return memory;
-}
 
 static int claim(_Atomic uint32_t *slots, int count, uint32_t owner)
 {
@@ -119,6 +81,7 @@ static void unbind(void)
 {
     session.arena = NULL;
     session.process = NULL;
+    session.pool = NULL;
     session.epoch = 0;
     session.settings = idle;
     session.is_paused_at_start = false;
@@ -130,14 +93,32 @@ static void unbind(void)
 static void after_fork_in_child(void)
 {
     session_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    sandbox_callers = 0;
     RUN_HOOK(forked);
     unbind();
-    tried_to_open = false;
+    tried_to_open = may_join_in_sandbox = false;
+}
+
+static void leave_gone_agent(void)
+{
+    struct block_pool *pool = session.pool;
+    unbind();
+    if (pool)
+        pool_abandon(pool);
+}
+
+ON(sandbox_closing, void)
+{
+    struct block_pool *pool = ACQUIRE(session.pool);
+    if (pool) {
+        pool_map_ahead(pool, SANDBOX_BLOCKS);
+        pool->arena->processes[pool->owner - 1].is_sandboxed = true;
+    }
 }
 
 static int bind_to_agent(void)
 {
-    struct arena *arena = map_shared(0, ARENA_BYTES);
+    struct arena *arena = agent_file_map(0, ARENA_BYTES);
     if (!arena)
         return ENOENT;
     /* Of another layout, only the preamble may be touched. */
@@ -147,8 +128,8 @@ static int bind_to_agent(void)
         return EPROTO;
     }
     int slot = claim(arena->process_pids, MAX_PROCESSES, (uint32_t)getpid());
-    struct process *process = slot < 0 ? NULL : map_shared(ARENA_BYTES + (size_t)slot * PROCESS_BYTES, PROCESS_BYTES);
-    if (!process) {
+    struct block_pool *pool = slot < 0 ? NULL : pool_open(arena, (uint32_t)slot);
+    if (!pool) {
         arena->processes_turned_away++;
         munmap(arena, ARENA_BYTES);
         return ENOENT;
@@ -158,7 +139,11 @@ static int bind_to_agent(void)
     clock_uses_counter = arena->use_counter;
     clock_ticks_per_second = arena->ticks_per_second;
     session.process_slot = (uint32_t)slot;
-    session.process = process;
+    session.process = &arena->processes[slot];
+    session.process->is_sandboxed = sandbox_is_closed();
+    session.process->serial = ++arena->processes_joined;
+    pool_map_ahead(pool, sandbox_is_closed() ? SANDBOX_BLOCKS : SEGMENT_BLOCKS);
+    session.pool = pool;
     uint64_t now = clock_ticks();
     RUN_HOOK(session_joined, now);
     apply_settings(arena, now, true);
@@ -172,8 +157,9 @@ bool session_open(void)
     if (!ACQUIRE(tried_to_open)) {
         pthread_mutex_lock(&session_lock);
         if (!tried_to_open) {
-            read_environment();
-            bind_to_agent();
+            agent_file_read_environment();
+            if (!sandbox_is_closed() || may_join_in_sandbox)
+                bind_to_agent();
             tried_to_open = true;
         }
         pthread_mutex_unlock(&session_lock);
@@ -185,9 +171,9 @@ int session_bind(const char *address)
 {
     int status = EBUSY;
     pthread_mutex_lock(&session_lock);
-    if (!session.arena || !agent_lives()) {
-        unbind();
-        set_address(address);
+    if (!session.arena || !agent_file_exists()) {
+        leave_gone_agent();
+        agent_file_set_address(address);
         status = bind_to_agent();
         tried_to_open = true;
     }
@@ -195,11 +181,28 @@ int session_bind(const char *address)
     return status;
 }
 
+void session_expect_sandbox(bool has_loaded_gl)
+{
+    may_join_in_sandbox = !has_loaded_gl;
+    if (has_loaded_gl)
+        session_open();
+}
+
+/* An agent that is only stopped, as by Ctrl-Z, will want what happened meanwhile. */
+static bool agent_has_gone(const struct arena *arena, uint64_t now)
+{
+    bool has_gone = now > LOAD(arena->heartbeat) + SANDBOXED_PATIENCE_S * clock_ticks_per_second;
+    UNLESS_SANDBOXED(has_gone = !agent_file_exists());
+    return has_gone;
+}
+
 void session_poll(uint64_t now, bool is_boundary)
 {
     struct arena *arena = ACQUIRE(session.arena);
     if (!arena)
         return;
+    if (LOAD(arena->processes[session.process_slot].is_sandboxed))
+        RELEASE(sandbox_closed, true);
     uint64_t patience = HEARTBEAT_PATIENCE_S * clock_ticks_per_second;
     bool overdue = now > LOAD(arena->heartbeat) + patience && now > LOAD(next_liveness_check);
     if (!overdue && LOAD(arena->epoch) == LOAD(session.epoch))
@@ -208,20 +211,19 @@ void session_poll(uint64_t now, bool is_boundary)
     pthread_mutex_lock(&session_lock);
     if (arena == session.arena) {
         next_liveness_check = overdue ? now + patience : 0;
-        /* An agent that is only stopped, as by Ctrl-Z, will want what happened meanwhile. */
-        if (overdue && !agent_lives())
-            unbind();
+        if (overdue && agent_has_gone(arena, now))
+            leave_gone_agent();
         else
             apply_settings(arena, now, is_boundary);
     }
     pthread_mutex_unlock(&session_lock);
 }
 
-struct ring *session_claim_ring(void)
+void session_count_lost(int lost_as, int reason, uint64_t count)
 {
-    struct arena *arena = session.arena;
-    int slot = arena ? claim(arena->ring_owners, MAX_RINGS, session.process_slot + 1) : -1;
-    return slot < 0 ? NULL : map_shared(RINGS_OFFSET + (size_t)slot * RING_BYTES, RING_BYTES);
+    struct process *process = ACQUIRE(session.process);
+    if (process)
+        process->lost[lost_as][reason] += count;
 }
 
 bool session_set_paused(bool is_paused)

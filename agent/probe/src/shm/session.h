@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/hook.h"
-#include "layout.h"
+#include "shm/pool.h"
 
 struct session {
     /* Changes whenever threads must look at the rest again. */
@@ -14,6 +14,7 @@ struct session {
     /* Null without an agent. Never unmapped, since any thread may be using them. */
     struct arena *_Atomic arena;
     struct process *_Atomic process;
+    struct block_pool *_Atomic pool;
     uint32_t process_slot;
     _Atomic uint32_t epoch;
     struct settings settings;
@@ -45,8 +46,12 @@ int session_bind(const char *address);
 /* Takes up the agent's latest settings as of `now`, or goes idle if the agent has died. */
 void session_poll(uint64_t now, bool is_boundary);
 
-/* Null if none is left, or the shared file is out of reach. */
-struct ring *session_claim_ring(void);
+/* Joins while that can be done. A program that loads GL only in its sandbox joins there, with the few system calls that
+ * loading it took too. */
+void session_expect_sandbox(bool has_loaded_gl);
+
+/* One of the LOST_ values, and one of the LOSS_REASON_ values. */
+void session_count_lost(int lost_as, int reason, uint64_t count);
 
 /* Makes every thread leave the fast paths and look at the session again. */
 void session_changed(void);

@@ -1,0 +1,45 @@
+#include "shm/agent_file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/sandbox.h"
+
+static char path[64], file_name[64];
+
+void agent_file_set_address(const char *address)
+{
+    if (!address || sscanf(address, "%63s %63s", path, file_name) != 2)
+        path[0] = 0;
+}
+
+/* Read at load as well as at first use, because a program may clear its environment in between. */
+__attribute__((constructor)) void agent_file_read_environment(void)
+{
+    if (!path[0])
+        KEEPING_ERRNO(agent_file_set_address(getenv("GLPROF_AGENT")));
+}
+
+/* The name is checked, since the agent's pid may have passed to another process. */
+bool agent_file_exists(void)
+{
+    char target[128] = "";
+    return path[0] && readlink(path, target, sizeof target - 1) > 0 && strstr(target, file_name);
+}
+
+void *agent_file_map(size_t offset, size_t size_bytes)
+{
+    int file = agent_file_exists() ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (file < 0)
+        return NULL;
+    void *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
+    close(file);
+    if (memory == MAP_FAILED)
+        return NULL;
+    UNLESS_SANDBOXED(madvise(memory, size_bytes, MADV_DONTDUMP));
+    return memory;
+}
