@@ -28,7 +28,7 @@ FIGURES = {
     "timeline_ms": ("Timeline redraw, p95 at its worst zoom (ms)", 33),
     "sharp_ms": ("Timeline complete after a jump, median (ms)", None),
     "sharp_worst_ms": ("Timeline complete after a jump, worst (ms)", None),
-    "memory_mb": ("Peak memory, after every tab (MB)", 500),
+    "memory_mb": ("Peak memory, after every tab (MB)", 400),
 }
 STEPS_A_ZOOM = 40
 ZOOM_FACTOR = 4
@@ -115,6 +115,7 @@ class Viewer:
     def spike(self):
         from glprof_viewer.kit.theme import colours
 
+        self.graph.tracks.split_bars("budget")
         point, picture = self.driving.over_frame(self.window, SPIKE_FRAME), self.graph.grab().toImage()
         near = [picture.pixelColor(point.x() + aside_px, point.y()) for aside_px in range(-3, 4)]
         self.driving.click(self.graph, point)

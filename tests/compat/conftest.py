@@ -21,7 +21,9 @@ class Recorded:
         """What `glprof report --json` prints, without the time that it takes to start."""
         reader = Reader(self.path)
         try:
-            return as_json(build_report(select_by_name(reader, **choices)))
+            found = as_json(build_report(select_by_name(reader, **choices)))
+            assert sum(filter(None, found["breakdown"].values())) in (0, found["frames"]["mean_ns"])
+            return found
         finally:
             reader.close()
 

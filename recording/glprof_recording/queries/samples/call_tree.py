@@ -82,11 +82,10 @@ class CallTree:
 
 def call_tree(stacks: Stacks, *series: Rows) -> CallTree:
     """Each series is SAMPLES rows."""
-    leaves = [stacks.frames_of(samples["node"]) for samples in series]
+    leaves, weights = zip(*map(stacks.weigh, series), strict=True)
     frames = _with_callers(stacks, np.concatenate(leaves))
     places = np.empty(len(stacks.parents), np.int32)
     places[frames] = np.arange(len(frames))
-    weights = (samples["weight_ns"] for samples in series)
     self_ns = np.array(
         [np.bincount(places[at], ns, len(frames)) for at, ns in zip(leaves, weights, strict=True)], float
     )

@@ -36,6 +36,14 @@ class Stacks:
     def frames_of(self, nodes: Rows) -> Rows:
         return self.leaves.take(nodes, mode="clip")
 
+    def weigh(self, samples: Rows) -> tuple[Rows, Rows]:
+        """The innermost frames of some SAMPLES rows, and the time of each."""
+        if len(samples) < len(self.leaves):
+            return self.frames_of(samples["node"]), samples["weight_ns"]
+        times_ns = np.zeros(len(self.leaves), np.int64)
+        np.add.at(times_ns, np.minimum(samples["node"], len(times_ns) - 1), samples["weight_ns"])
+        return self.leaves[nodes := np.flatnonzero(times_ns)], times_ns[nodes]
+
     @cached_property
     def in_driver(self) -> Rows:
         return self.within(np.array([function.owner is Owner.DRIVER for function in self.names]))
