@@ -39,7 +39,7 @@ screenshots: build
 	$(BIN)/python scripts/screenshots.py
 
 wheel: build
-	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	scripts/build-wheels
 
 build: .venv/built
 

@@ -41,7 +41,7 @@ def start_xvfb(size="1600x1000"):
     return server, f":{int(server.stdout.readline())}"
 
 
-def compile_program(name, folder, *flags):
+def compile_program(name, folder, *flags, compiler="gcc"):
     """Only the libraries that a program uses are linked. `flags` with a -l replace the usual ones."""
     output = folder / Path(name).name
     libraries = [] if any(flag.startswith("-l") for flag in flags) else ["-lEGL", "-lGL", "-lX11"]
@@ -50,7 +50,7 @@ def compile_program(name, folder, *flags):
         f"-I{ROOT / folder}" for folder in ("agent/probe/src", "build/editable/probe")
     ]  # The second has layout.h.
     source = PROGRAMS / f"{name}.c"
-    subprocess.run(["gcc", *options, source, "-o", output, "-Wl,--as-needed", *flags, *libraries, "-lm"], check=True)
+    subprocess.run([compiler, *options, source, "-o", output, "-Wl,--as-needed", *flags, *libraries, "-lm"], check=True)
     return output
 
 

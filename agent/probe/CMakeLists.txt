@@ -21,7 +21,11 @@ set_target_properties(glprof PROPERTIES
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(glprof PRIVATE src include ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(glprof PRIVATE _GNU_SOURCE)
+target_compile_definitions(glprof PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Older 32-bit programs keep their stacks aligned to only four bytes, on which SSE code would fault.
+  target_compile_options(glprof PRIVATE -march=i686 -mno-sse)
+endif()
 # The stack protector would add to every recorded call, and a wrapper holds no buffer.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
 target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow -Wno-unused-parameter $<$<BOOL:${GLPROF_WERROR}>:-Werror>)

@@ -1,6 +1,7 @@
 """What this user may do on this host, found by trying it where that can be done."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from contextlib import closing
 from glprof._doctor.check import Check
 from glprof_agent.collectors.sched import Switches
 from glprof_agent.server import Server
-from glprof_agent.targets import diagnostics
+from glprof_agent.targets import diagnostics, preload
 from glprof_agent.targets.attach import processes
 from glprof_protocol import keys
 from glprof_protocol.address import Address
@@ -34,6 +35,18 @@ def check_key() -> Check:
         text = f"{error.filename}: {error.strerror}. Set XDG_CONFIG_HOME to a folder that you can write to."
         return Check("Key", "failed", text)
     return Check("Key", "ok", "`glprof key` prints it, for viewers on other machines.")
+
+
+def check_32_bit() -> Check:
+    if preload.probe_32():
+        return Check("32-bit", "ok", "32-bit x86 programs can be recorded, but not attached to.")
+    if platform.machine() != "x86_64":
+        return Check("32-bit", "ok", "There is no 32-bit probe for this CPU.")
+    text = (
+        "This glprof was built without a 32-bit compiler, so 32-bit programs are not recorded. Install the wheel from "
+        "`make wheel`, or run `sudo apt install gcc-i686-linux-gnu` and install glprof again."
+    )
+    return Check("32-bit", "limited", text)
 
 
 def check_switches() -> Check:

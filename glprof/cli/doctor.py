@@ -37,6 +37,7 @@ def _findings(address: Address) -> Iterator[Check]:
     yield from self_test.check_recording()
     yield host.check_switches()
     yield host.check_attach()
+    yield host.check_32_bit()
     yield host.check_key()
     yield host.check_port(address)
     yield host.check_viewer()

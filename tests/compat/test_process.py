@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from glprof_agent.shm import library
+from glprof_agent.targets import preload
 from glprof_recording.storage.reader import Reader
 from tests import support
 
@@ -20,7 +21,7 @@ def test_a_forked_child_keeps_out_of_its_parents_recording(record, program):
     assert recorded.counts()["glDepthMask"] == 6
     assert "glFrontFace" not in recorded.counts()
     assert "Other processes used GL too (1)" in recorded.warnings
-    assert f"LD_PRELOAD={library.path()}\n" in recorded.stdout
+    assert f"LD_PRELOAD={preload.probe_here()}\n" in recorded.stdout
 
 
 @pytest.mark.parametrize(
@@ -41,13 +42,13 @@ def test_the_probe_follows_a_program_that_drops_it(record, program, way):
 
 
 def test_the_environment_gains_three_variables_and_the_probe_once(record, bare):
-    command, env = ["sh", "-c", "sh -c 'env -0'"], {"LD_PRELOAD": f"libm.so.6 {library.path()}", "LC_ALL": "C"}
+    command, env = ["sh", "-c", "sh -c 'env -0'"], {"LD_PRELOAD": f"libm.so.6 {preload.probe_here()}", "LC_ALL": "C"}
     before, after = (
         dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)
         for done in (bare(command, env), record(command, env=env))
     )
     assert {name for name, _ in before.items() ^ after.items()} == {"LD_PRELOAD", "GLPROF_AGENT", "ASAN_OPTIONS"}
-    assert after["LD_PRELOAD"] == f"{library.path()}:libm.so.6"
+    assert after["LD_PRELOAD"] == f"{preload.probe_here()}:libm.so.6"
 
 
 def test_an_install_path_with_a_space_serves_even_after_the_agent(spawn, program, tmp_path):

@@ -1,6 +1,7 @@
 """A program that does not start, and a recording that lacks a program, come with their reason."""
 
 import os
+import platform
 import shutil
 import struct
 import subprocess
@@ -46,9 +47,10 @@ def test_a_static_program_behind_a_script(record, program):
     assert "'no_gl' is statically linked" in recorded.warnings
 
 
-def test_a_32_bit_program(tmp_path):
+def test_a_static_32_bit_program(tmp_path):
     path = write_program(tmp_path / "old", tiny_32_bit_program())
-    assert support.glprof("run", "--listen", "127.0.0.1:0", "--", path, status=None).stderr.count("32-bit program") == 1
+    said = support.glprof("run", "--listen", "127.0.0.1:0", "--", path, status=None).stderr
+    assert said.count("is statically linked" if platform.machine() == "x86_64" else "another kind of CPU") == 1
 
 
 def test_a_setuid_program(record, program, tmp_path):
@@ -62,8 +64,8 @@ def test_a_setuid_program(record, program, tmp_path):
     assert "is setuid" in record(command, stdin=subprocess.DEVNULL).warnings
 
 
-def test_a_program_whose_launcher_cleared_the_environment_is_named_while_it_runs(spawn, program, tmp_path):
-    path, script = tmp_path / "recording", f"{program('linked')}; env -i {program('obeys')}"
+def test_a_program_that_is_kept_out_on_purpose_is_named_while_it_runs(spawn, program, tmp_path):
+    path, script = tmp_path / "recording", f"{program('linked')}; env -u GLPROF_AGENT -u LD_PRELOAD {program('obeys')}"
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     agent = spawn([*support.GLPROF, "record", "-o", path, "--", "sh", "-c", script], **pipes)
     sentence = "'obeys' uses GL, but is not recorded: it was started without the probe"

@@ -1,6 +1,7 @@
 """How glprof itself behaves when things go wrong around it."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -70,6 +71,13 @@ def test_a_full_disk_ends_on_time_and_says_what_is_true(build, tmp_path, size, s
     assert "The disk is full" in done.stderr
     assert said in done.stderr
     assert ("r" in done.stdout.split()) == ("keeps" in said)
+
+
+def test_few_descriptors_are_enough_for_many_threads(recorded):
+    path = recorded(
+        "frames 5 1 threads 64 frames 5 1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    )
+    assert support.counts(path)["eglGetCurrentContext"] == 64
 
 
 def test_a_name_in_an_error_stays_text(recorded):

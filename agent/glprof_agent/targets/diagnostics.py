@@ -96,12 +96,16 @@ class Diagnostics:
 def _why_out_of_reach(process: psutil.Process, has_probe: bool) -> str | None:
     if not has_probe:
         return (
-            "was started without the probe, by a launcher that clears the environment or by a sandbox. "
-            "Start it directly, or use `glprof attach`"
+            "was started without the probe, by a static launcher, on purpose, or in a sandbox that glprof's own "
+            "command does not name. Start it directly, or use `glprof attach`"
         )
+    if process.environ().get("GLPROF_AGENT", "").endswith(" socket"):
+        return None
     # The probe opens the shared memory through the agent's folder in /proc.
     if not Path(f"/proc/{process.pid}/root/proc/{os.getpid()}/fd").is_dir():
-        return "runs in a sandbox that hides glprof from it. Run glprof inside the sandbox"
+        return (
+            "runs in a sandbox that hides glprof from it. Run glprof inside the sandbox, or name bwrap in its command"
+        )
     if may_trace_anyone(process.pid):
         return None
     if process.uids().effective != os.geteuid():

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from glprof_agent.targets import preload
+
 _MACHINES = {"x86_64": "EM_X86_64", "aarch64": "EM_AARCH64"}
 
 
@@ -24,9 +26,12 @@ def obstacle(path: Path) -> str | None:
     elf = _read_elf(path)
     if elf is None:
         return None
-    if elf.bits == 32:
-        return "is a 32-bit program, and the probe is 64-bit only"
-    if elf.machine != _MACHINES.get(platform.machine()):
+    if elf.machine == "EM_386" and platform.machine() == "x86_64":
+        if not preload.probe_32():
+            return (
+                "is a 32-bit program, and this glprof was built without its 32-bit probe (`glprof doctor` has the fix)"
+            )
+    elif elf.bits == 32 or elf.machine != _MACHINES.get(platform.machine()):
         return "is built for another kind of CPU than the probe"
     if elf.loader is None and not elf.is_loader:
         return "is statically linked, so the probe cannot be loaded into it"
@@ -54,10 +59,12 @@ def why_it_fails(name: str, error: OSError) -> str:
         if line.endswith(b"\r\n"):
             return "its first line ends with a carriage return. Save it with Unix line ends"
         return f"its interpreter, {os.fsdecode(line[2:].strip())!r}, does not run ({error.strerror})"
-    if (elf := _read_elf(path)) and (elf.bits == 32 or elf.machine != _MACHINES.get(platform.machine())):
+    if (elf := _read_elf(path)) and error.errno == errno.ENOEXEC and obstacle(path):
         return f"it {obstacle(path)}; nor can this machine run it"
     if elf and elf.loader and error.errno == errno.ENOENT:
-        return f"its loader, {elf.loader!r}, is missing"
+        return f"its loader, {elf.loader!r}, is missing" + ". It is a 32-bit program: install 32-bit libraries" * (
+            elf.bits == 32
+        )
     return str(error.strerror)
 
 

@@ -1,5 +1,6 @@
 """Starts the program with the probe in it, and stands in for it towards the shell."""
 
+import atexit
 import ctypes
 import errno
 import math
@@ -16,6 +17,8 @@ import psutil
 
 from glprof_agent.targets import executable, preload, signals
 from glprof_agent.targets.diagnostics import Diagnostics
+from glprof_agent.targets.sandboxes.door import Door
+from glprof_agent.targets.sandboxes.options import find_sandbox
 from glprof_agent.targets.target import Exit
 from glprof_agent.workers import worker
 from glprof_protocol.errors import GlprofError
@@ -49,12 +52,12 @@ class Launch:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def start(self, address: str) -> None:
-        name, *arguments = self._arguments
+        command, environment = _with_probe(self._arguments, address)
+        name, *arguments = command
         path = shutil.which(name) or name
-        environment = preload.environment(address)
         try:
             try:
-                self._spawn(self._arguments, environment)
+                self._spawn(command, environment)
             except OSError as error:
                 if error.errno != errno.ENOEXEC or not executable.is_plain_text(name):
                     raise
@@ -146,6 +149,28 @@ class Launch:
                     self._exits[ended.si_pid] = Exit(ended.si_status) if has_exited else Exit(signal=ended.si_status)
                 if ended.si_pid == self._pid:
                     self.exit_status = ended.si_status + (0 if has_exited else 128)
+
+
+def _with_probe(command: list[str], address: str) -> tuple[list[str], dict[bytes, bytes]]:
+    if enter := find_sandbox(command):
+        door = Door(preload.own_folder(), address)
+        atexit.register(door.close)
+        folder, probe = preload.probe_for_sandbox()
+        environment = preload.environment(door.address, probe)
+        try:
+            if os.statvfs(folder).f_flag & os.ST_NOEXEC:
+                raise GlprofError(f"{folder.parent} is mounted noexec. Run glprof inside the sandbox")
+            entry = enter(
+                [folder, door.path], {os.fsdecode(name): os.fsdecode(environment[name]) for name in environment}
+            )
+        except GlprofError as error:
+            _say(f"cannot get into the sandbox: {error}.")
+        else:
+            _say(f"for the probe, added {entry.added}")
+            return entry.command, environment | {
+                os.fsencode(name): os.fsencode(text) for name, text in entry.variables.items()
+            }
+    return command, preload.environment(address, preload.probe_here())
 
 
 def _children(*, recursive: bool = False) -> list[psutil.Process]:

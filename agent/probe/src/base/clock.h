@@ -17,14 +17,14 @@ static inline uint64_t clock_ns(clockid_t clock)
 
 static inline uint64_t clock_counter(void)
 {
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
     return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
     uint64_t ticks;
     __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks)); /* Without the barrier it may be read far ahead. */
     return ticks;
 #else
-#error "The probe runs on x86-64 and aarch64."
+#error "The probe runs on x86 and aarch64."
 #endif
 }
 

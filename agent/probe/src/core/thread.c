@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "base/sandbox.h"
+#include "shm/agent_file.h"
 #include "shm/note.h"
 
 _Thread_local struct thread *current_thread;
@@ -47,7 +48,7 @@ uint32_t thread_own_id(void)
 {
     clockid_t clock = 0;
     pthread_getcpuclockid(pthread_self(), &clock);
-    return (uint32_t)~(clock >> 3); /* As the kernel numbers a thread's clock. */
+    return agent_file_thread_id((uint32_t)~(clock >> 3)); /* As the kernel numbers a thread's clock. */
 }
 
 static void give_ring(struct thread *thread, struct block_pool *pool, struct ring *ring)

@@ -18,6 +18,15 @@ dlsym:
     pop %rdi
     .cfi_adjust_cfa_offset -24
     jmp *%rax
+#elif defined(__i386__)
+    push (%esp) /* Who asks. With these three, the stack is aligned again. */
+    push 12(%esp)
+    push 12(%esp)
+    .cfi_adjust_cfa_offset 12
+    call dlsym_choose
+    add $12, %esp
+    .cfi_adjust_cfa_offset -12
+    jmp *%eax
 #elif defined(__aarch64__)
     hint #34 /* bti c */
     stp x29, x30, [sp, #-32]!

@@ -13,8 +13,23 @@
 
 #if defined(__x86_64__)
 enum { JUMP_SLOT = R_X86_64_JUMP_SLOT, GLOBAL_DATA = R_X86_64_GLOB_DAT, ABSOLUTE = R_X86_64_64 };
+#elif defined(__i386__)
+enum { JUMP_SLOT = R_386_JMP_SLOT, GLOBAL_DATA = R_386_GLOB_DAT, ABSOLUTE = R_386_32 };
 #else
 enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT, GLOBAL_DATA = R_AARCH64_GLOB_DAT, ABSOLUTE = R_AARCH64_ABS64 };
+#endif
+
+#if defined(__i386__)
+/* Its addends lay in the slots. One that is not zero leaves a slot that matches no function, which is left alone. */
+typedef Elf32_Rel relocation;
+enum { TABLE = DT_REL, TABLE_BYTES = DT_RELSZ, RELATIVE_COUNT = DT_RELCOUNT };
+#define RELOCATION(part, entry) ELF32_R_##part((entry).r_info)
+#define ADDEND(entry) 0
+#else
+typedef Elf64_Rela relocation;
+enum { TABLE = DT_RELA, TABLE_BYTES = DT_RELASZ, RELATIVE_COUNT = DT_RELACOUNT };
+#define RELOCATION(part, entry) ELF64_R_##part((entry).r_info)
+#define ADDEND(entry) (entry).r_addend
 #endif
 
 enum { FIRST_CHECKS = 16, CALLS_BETWEEN_CHECKS = 256, PATH_BYTES = 256 };
@@ -125,13 +140,13 @@ static void correct_import(const struct import *import, struct pass *pass)
 
 static void correct_table(const struct object *object, int table_tag, int size_tag, size_t skipped, struct pass *pass)
 {
-    const ElfW(Rela) *table = object_pointer(object, table_tag);
+    const relocation *table = object_pointer(object, table_tag);
     size_t count = table ? object_number(object, size_tag) / sizeof *table : 0;
     for (size_t index = skipped; index < count; index++) {
-        int type = ELF64_R_TYPE(table[index].r_info);
-        if ((type != JUMP_SLOT && type != GLOBAL_DATA && type != ABSOLUTE) || table[index].r_addend)
+        int type = RELOCATION(TYPE, table[index]);
+        if ((type != JUMP_SLOT && type != GLOBAL_DATA && type != ABSOLUTE) || ADDEND(table[index]))
             continue;
-        const char *name = object->names + object->symbols[ELF64_R_SYM(table[index].r_info)].st_name;
+        const char *name = object->names + object->symbols[RELOCATION(SYM, table[index])].st_name;
         if (name[0] != 'g' && name[0] != 'e' && name[0] != 'd')
             continue;
         void **slot = (void **)(object->base + table[index].r_offset);
@@ -152,7 +167,7 @@ static bool correct_object(const struct object *object, void *data)
                       (object_function(object, "glXSwapBuffers") || object_function(object, "eglSwapBuffers"));
     if (!is_known && !object->is_probe && !is_overlay && object->symbols) {
         pass->is_lazy = pass->was_called = false;
-        correct_table(object, DT_RELA, DT_RELASZ, object_number(object, DT_RELACOUNT), pass);
+        correct_table(object, TABLE, TABLE_BYTES, object_number(object, RELATIVE_COUNT), pass);
         correct_table(object, DT_JMPREL, DT_PLTRELSZ, 0, pass);
         if (pass->is_lazy && pass->was_called)
             snprintf(pass->deep_plugin, PATH_BYTES, "%s", object->path);

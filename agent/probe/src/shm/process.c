@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "shm/agent_file.h"
 #include "shm/note.h"
 
 ON(session_joined, uint64_t now)
@@ -13,7 +14,7 @@ ON(session_joined, uint64_t now)
         close(file);
 
     struct note note = note_begin("process", 0);
-    note_integer(&note, "pid", getpid());
+    note_integer(&note, "pid", agent_file_process_id());
     note_text(&note, "name", program_invocation_short_name, -1);
     note_texts(&note, "command", command, length < 0 ? 0 : (size_t)length);
     note_end(&note);

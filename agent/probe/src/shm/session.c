@@ -127,7 +127,7 @@ static int bind_to_agent(void)
         munmap(arena, ARENA_BYTES);
         return EPROTO;
     }
-    int slot = claim(arena->process_pids, MAX_PROCESSES, (uint32_t)getpid());
+    int slot = claim(arena->process_pids, MAX_PROCESSES, agent_file_process_id());
     struct block_pool *pool = slot < 0 ? NULL : pool_open(arena, (uint32_t)slot);
     if (!pool) {
         arena->processes_turned_away++;
