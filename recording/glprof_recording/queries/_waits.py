@@ -28,7 +28,7 @@ def wait_flags(frames: Rows, header: Header, *, is_first: bool) -> NDArray[np.in
     quick_ns, usual_ns = np.percentile(durations_ns[1 :: len(frames) // _SAMPLE_FRAMES + 1], [25, 50], method="lower")
     pauses = np.flatnonzero(durations_ns >= max(_PAUSE_NS, _PAUSE_FACTOR * quick_ns))
     first = 1 if is_first and _begins_with_startup(frames, header, usual_ns) else 0
-    idle = pauses[(pauses >= first) & (frames["flags"][pauses] == 0)]
+    idle = pauses[(pauses >= first) & np.isin(frames["flags"][pauses], (0, FrameFlag.IDLE, FrameFlag.STARTUP))]
     idle = idle[_asleep_ns(frames.take(idle), header) >= _ASLEEP_SHARE * durations_ns[idle]]
     if len(idle) >= _IDLE_FRAMES and durations_ns[idle].sum() >= _IDLE_SHARE * durations_ns[first:].sum():
         flags[idle] = FrameFlag.IDLE

@@ -77,10 +77,22 @@ class Selection:
     def frames(self) -> Rows:
         parts = [self.all_frames[first : last + 1] for first, last in self._runs]
         frames = parts[0] if len(parts) == 1 else tables.concatenate(parts, FRAMES.dtype)
-        if self.ranges and (frames["flags"] & WAITS).all():  # Whoever selects only these wants their figures.
+        # Whoever selects only these wants their figures.
+        if (
+            self.ranges
+            and frames["flags"][0] & WAITS
+            and frames["flags"][-1] & WAITS
+            and (frames["flags"] & WAITS).all()
+        ):
             frames = frames.copy()
             frames["flags"] &= ~WAITS
         return frames
+
+    @cached_property
+    def frame_threads(self) -> list[int]:
+        """Those that end the selected frames."""
+        threads = self._layout.threads
+        return threads if len(threads) < 2 else _distinct(self.frames["thread"])
 
     @cached_property
     def surfaces(self) -> dict[int, int]:
@@ -141,6 +153,14 @@ class _Layout:
         # The frames that the next does not follow at once.
         self.breaks = np.flatnonzero(np.diff(self.starts_ns) > frames["duration_ns"][:-1])
 
+    @cached_property
+    def threads(self) -> list[int]:
+        return _distinct(self.frames["thread"])
+
+
+def _distinct(values: Rows) -> list[int]:
+    return list(np.unique(values[tables.run_starts(values)]).tolist())
+
 
 def with_waits(selection: Selection) -> Selection:
     """The same, with start-up and idle time counted as ordinary frames."""
@@ -176,9 +196,10 @@ def select(
         return Selection(reader, process, None, _time_slices(reader, process), thread, context)
     first = reader.frames(process)[0]  # A surface that came later has no start-up.
     is_first = frames["start_ns"][0] <= first["start_ns"] + first["duration_ns"]
-    if (flags := wait_flags(frames, reader.header, is_first=is_first)).any():
-        frames = tables.concatenate([frames], FRAMES.dtype)
-        frames["flags"] |= flags
+    # With one surface these are the reader's own rows, which are too many to copy, and only the series flags them.
+    flags = wait_flags(frames, reader.header, is_first=is_first) | frames["flags"] & ~WAITS
+    changed = np.flatnonzero(flags != frames["flags"])
+    frames["flags"][changed] = flags[changed]
     counts = surfaces.frame_counts(frames)
     return Selection(reader, process, max(counts, key=counts.__getitem__), frames, thread, context)
 

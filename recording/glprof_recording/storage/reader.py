@@ -20,6 +20,7 @@ from glprof_recording.storage.spans import ALL_TIME, Spans
 N = TypeVar("N", bound=notes.Note)
 
 INDEX = np.dtype([(name, "i8") for name in ("id", "first_ns", "last_ns", "end_ns", "rows", "level", "first_child")])
+_MOST_RESERVED = 1 << 20  # Frames. The index may be damaged, and claim any number.
 
 
 class Reader:
@@ -123,10 +124,11 @@ class Reader:
             # A block that began before the last read repeats rows that are known already.
             fresh = index[np.where(index["level"] == 0, index["id"] > read_id, (read_id == 0))]
             if len(fresh):
-                for entry in cover(fresh, ALL_TIME, order="id"):
+                entries = cover(fresh, ALL_TIME, order="id")
+                for entry in entries:
                     rows = self.read("frames", process, entry)
                     if count + len(rows) > len(store):
-                        store = _enlarged(store, count, len(rows))
+                        store = _enlarged(store, count, max(len(rows), min(int(entries["rows"].sum()), _MOST_RESERVED)))
                     _opaque(store)[count : count + len(rows)] = _opaque(rows)
                     count += len(rows)
                 self._frames[process] = int(index["id"][-1]), count, store

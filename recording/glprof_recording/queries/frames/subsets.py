@@ -5,6 +5,7 @@ import numpy as np
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.selection import FrameRange, Selection
+from glprof_recording.storage.spans import Spans
 
 
 def of_numbers(selection: Selection, numbers: Rows) -> Selection:
@@ -22,4 +23,12 @@ def ordinary_frames(selection: Selection) -> Selection:
 
 def elapsed_ns(selection: Selection) -> int:
     """What a share of frame time is a share of."""
-    return int(selection.frames["duration_ns"].sum()) or 1
+    spans = frame_spans(selection)
+    return int((spans.ends_ns - spans.starts_ns).sum()) or 1
+
+
+def frame_spans(selection: Selection) -> Spans:
+    """Without the time after the last frame."""
+    if selection.ranges or not len(selection.all_frames):
+        return selection.spans if selection.ranges else Spans.between(0, 0)
+    return selection.of_frames(FrameRange(0, len(selection.all_frames) - 1)).spans

@@ -65,10 +65,7 @@ def of_state(samples: Rows, *, running: bool) -> Rows:
 
 def frame_threads(selection: Selection) -> list[int]:
     """The chosen thread, or else those that end the frames."""
-    if selection.thread is not None:
-        return [selection.thread]
-    threads = selection.frames["thread"]
-    return list(np.unique(threads[tables.run_starts(threads)]).tolist())
+    return selection.frame_threads if selection.thread is None else [selection.thread]
 
 
 def sampled_threads(selection: Selection, samples: Rows) -> list[SampledThread]:
