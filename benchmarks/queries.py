@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks._measure import in_turns, median_ratio, show
 from glprof_protocol import codec, notes
 from glprof_protocol.levels.calls import CALLS, ZONES, Zone
 from glprof_protocol.levels.frames import FRAMES
@@ -17,6 +18,7 @@ from tests import support
 from tests.recording import made
 
 FRAME_COUNT, CALLS_A_FRAME, FRAME_NS = 1_000_000, 100, 1_000_000
+ROUNDS = 5
 FRAMES_A_BATCH = 50  # The agent sends a batch every 50 ms.
 QUESTIONS = (
     "report --json",
@@ -28,7 +30,8 @@ QUESTIONS = (
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        path = write(Path(folder) / "long.glprof")
+        growth(Path(folder))
+        path = write(Path(folder) / "long.glprof", FRAME_COUNT, CALLS_A_FRAME, FRAME_COUNT // 1000)
         print(f"{FRAME_COUNT:,} frames, {FRAME_COUNT * CALLS_A_FRAME:,} calls, {path.stat().st_size / 2**20:.0f} MiB")
         for question in QUESTIONS:
             start_s = time.monotonic()
@@ -38,23 +41,38 @@ def main():
             print(f"  {question:48}{time.monotonic() - start_s:5.1f} s {usage.ru_maxrss / 1024:5.0f} MiB", flush=True)
 
 
-def write(path):
-    """Frames of 1 ms, each with a zone and a pass. One in a thousand is slow."""
+def growth(folder):
+    """Ten times the calls, and ten times the slow frames."""
+    short, long = write(folder / "10.glprof", 2000, 5000, 5), write(folder / "100.glprof", 20_000, 5000, 55)
+
+    def report_s(path):
+        start_s = time.monotonic()
+        support.glprof("report", path)
+        return time.monotonic() - start_s
+
+    times_s = in_turns(ROUNDS, short=lambda: report_s(short), long=lambda: report_s(long))
+    ratio = median_ratio(times_s["long"], times_s["short"])
+    what = "report on 100 M calls, 55 slow frames, against 10 M"
+    show(what, f"{ratio:.2f} times, {min(times_s['long']):.2f} s", "at most 1.5", ratio <= 1.5)
+
+
+def write(path, frame_count, calls_a_frame, slow_count):
+    """Frames of 1 ms, each with a zone and a pass. The slow ones run for longer outside GL."""
     random, writer = np.random.default_rng(0), Writer(path, durable=False)
     zone = Zone(process=made.PROCESS, id=1, parent=0, name="scene", kind="group")
     writer.add([*made.usual_notes(("calls", "gpu")), zone], [])
     now_ns, scope = 0, {"thread": made.THREAD, "context": made.CONTEXT, "zone": 1}
-    steps = np.arange(CALLS_A_FRAME)
-    for _ in range(FRAME_COUNT // FRAMES_A_BATCH):
-        is_slow = random.random(FRAMES_A_BATCH) < 0.001
+    steps, slow = np.arange(calls_a_frame), random.choice(frame_count, slow_count, replace=False)
+    for first in range(0, frame_count, FRAMES_A_BATCH):
+        is_slow = np.isin(first + np.arange(FRAMES_A_BATCH), slow)
         durations_ns = FRAME_NS + is_slow * random.integers(3 * FRAME_NS, 40 * FRAME_NS, FRAMES_A_BATCH)
         interval = {"start_ns": now_ns + np.cumsum(durations_ns) - durations_ns, "duration_ns": durations_ns}
         now_ns += int(durations_ns.sum())
         frames = FRAMES.make(FRAMES_A_BATCH, **interval, surface=1, thread=made.THREAD, cpu_ns=durations_ns)
         calls = CALLS.make(
-            FRAMES_A_BATCH * CALLS_A_FRAME,
-            start_ns=(interval["start_ns"][:, None] + steps * (FRAME_NS // CALLS_A_FRAME)).ravel(),
-            duration_ns=random.lognormal(4, 0.8, FRAMES_A_BATCH * CALLS_A_FRAME),
+            FRAMES_A_BATCH * calls_a_frame,
+            start_ns=(interval["start_ns"][:, None] + steps * (FRAME_NS // calls_a_frame)).ravel(),
+            duration_ns=random.lognormal(4, 0.8, FRAMES_A_BATCH * calls_a_frame),
             function=np.tile(steps % 10, FRAMES_A_BATCH),
             **scope,
         )

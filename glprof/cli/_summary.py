@@ -10,7 +10,6 @@ from rich.text import Text
 from glprof.cli._text import printable
 from glprof_protocol import units
 from glprof_recording.queries.breakdown import TITLES
-from glprof_recording.report.contents import Report
 from glprof_recording.report.summary import COSTS_TITLE, KIND_WORDS, Summary
 
 WIDTH_COLUMNS = 100
@@ -21,8 +20,8 @@ _LISTED = 4
 Cells = Sequence[Sequence[str | RenderableType]]
 
 
-def print_summary(console: Console, report: Report, *, everything: bool) -> None:
-    summary, limit = report.summary, None if everything else _LISTED
+def print_summary(console: Console, summary: Summary, warnings: list[str], *, everything: bool) -> None:
+    limit = None if everything else _LISTED
     console.print(Text(printable(summary.headline)))
     if summary.has_frames:
         _print_breakdown(console, summary)
@@ -34,7 +33,7 @@ def print_summary(console: Console, report: Report, *, everything: bool) -> None
         [_cut(cost.name), units.duration(cost.ns_per_frame), units.percent(cost.share), KIND_WORDS[cost.kind]]
         for cost in summary.costs
     ]
-    for title, sides, rows in ((COSTS_TITLE, "Lrrl", costs), ("Warnings", "L", [[each] for each in report.warnings])):
+    for title, sides, rows in ((COSTS_TITLE, "Lrrl", costs), ("Warnings", "L", [[each] for each in warnings])):
         if rows:
             _print_block(console, title, sides, rows)
     if not everything:

@@ -7,8 +7,10 @@ import typer
 from glprof.cli import _selection, _summary, _symbols, _terminal
 from glprof_protocol.errors import GlprofError
 from glprof_recording.queries.calls.overhead import LeaveOut
+from glprof_recording.queries.losses import warnings
 from glprof_recording.report.contents import as_json, build_report
 from glprof_recording.report.sections import report_sections
+from glprof_recording.report.summary import quick_summary
 
 
 def report(
@@ -38,6 +40,14 @@ def report(
         raise GlprofError("Choose one of --json and --html.")
     selection = _selection.choose(file, frames, process=process, surface=surface, thread=thread, context=context)
     _symbols.use(selection, symbols)
+    console = _terminal.open_console()
+    console.width = min(console.width, _summary.WIDTH_COLUMNS)
+    if not (html or wants_json or everything or leave_out):
+        sentences = warnings(selection) + ["The probe's own cost is taken off the frame figures."] * without_probe
+        _summary.print_summary(
+            console, quick_summary(selection, without_probe=without_probe), sentences, everything=False
+        )
+        return
     found = build_report(selection, leave_out=leave_out, without_probe=without_probe, everything=everything)
     if html:
         from glprof_recording.export.page import write_page  # Jinja2 takes a while to load.
@@ -46,8 +56,5 @@ def report(
     elif wants_json:
         print(json.dumps(as_json(found), indent=2))
     else:
-        console = _terminal.open_console()
-        console.width = min(console.width, _summary.WIDTH_COLUMNS)
-        _summary.print_summary(console, found, everything=everything)
-        if everything:
-            _terminal.print_sections(_terminal.open_console(), report_sections(found))
+        _summary.print_summary(console, found.summary, found.warnings, everything=True)
+        _terminal.print_sections(_terminal.open_console(), report_sections(found))

@@ -18,7 +18,9 @@ from glprof_recording.queries.samples import weights
 from glprof_recording.queries.samples.hotspots import gl_times, own_times
 from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection
-from glprof_recording.queries.slow_frames.stutter import Stutter
+from glprof_recording.queries.slow_frames.detect import find_slow_frames
+from glprof_recording.queries.slow_frames.explain import explain_slow_frames
+from glprof_recording.queries.slow_frames.stutter import Stutter, group_slow_frames
 from glprof_recording.queries.target import describe_target
 
 OUTSIDE_GL = "(outside GL)"
@@ -71,6 +73,13 @@ class Summary:
 
     def leader(self, part: Part) -> str:
         return f"{found[0]} {units.duration(found[1])}" if (found := self.leaders.get(part)) else ""
+
+
+def quick_summary(selection: Selection, *, without_probe: bool = False) -> Summary:
+    """For the first screen alone, which has no sentence for each slow frame."""
+    slow = find_slow_frames(selection)
+    stutter = group_slow_frames(selection, slow, explain_slow_frames(selection, slow, is_brief=True))
+    return summarize(selection, stutter, without_probe=without_probe)
 
 
 def summarize(selection: Selection, stutter: Stutter, *, without_probe: bool = False) -> Summary:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from glprof_protocol.symbols.symbolizer import PROBE_FILE_NAME
 
@@ -41,7 +40,7 @@ class SampledFunction:
 
     @cached_property
     def module_name(self) -> str:
-        return PurePosixPath(self.module).name
+        return self.module.rpartition("/")[2]
 
     @cached_property
     def owner(self) -> Owner:
@@ -79,7 +78,7 @@ class SampledFunction:
     def source(self, line: int = 0) -> str:
         """Its file and line, or else its module."""
         if self.file:
-            return PurePosixPath(self.file).name + (f":{line}" if line else "")
+            return self.file.rpartition("/")[2] + (f":{line}" if line else "")
         return self.module_name
 
     def describe(self, line: int = 0) -> str:

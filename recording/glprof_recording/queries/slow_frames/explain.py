@@ -59,11 +59,11 @@ class SlowFrame:
 
 
 def explain_slow_frames(
-    selection: Selection, slow: SlowFrames | None = None, count: int = MAX_EXPLAINED
+    selection: Selection, slow: SlowFrames | None = None, count: int = MAX_EXPLAINED, *, is_brief: bool = False
 ) -> list[SlowFrame]:
-    """The `count` longest, longest first."""
+    """The `count` longest, longest first. With `is_brief` they have no `finding`, which takes longest to write."""
     explainer, longest = Explainer(selection), (slow or find_slow_frames(selection)).longest(selection, count)
-    return [explainer.explain(number, usual_ns) for number, usual_ns in longest]
+    return [explainer.explain(number, usual_ns, is_brief=is_brief) for number, usual_ns in longest]
 
 
 class Explainer:
@@ -71,7 +71,7 @@ class Explainer:
         self._selection, self._names = selection, Names(selection)
         self._samples = SampleContext(selection) if has_samples(selection) else None
 
-    def explain(self, number: int, usual_ns: int) -> SlowFrame:
+    def explain(self, number: int, usual_ns: int, *, is_brief: bool = False) -> SlowFrame:
         excess = measure_excess(self._selection, number, usual_ns, self._samples)
         found = classify(excess)
         stack = None if found.function is None else _stack(excess.frame, found.function, self._names)
@@ -84,7 +84,7 @@ class Explainer:
             usual_ns=usual_ns,
             cause=found.cause,
             function=None if found.function is None else function_names(self._selection.reader)[found.function],
-            finding=teller.finding(),
+            finding="" if is_brief else teller.finding(),
             advice=_START_UP if number == 0 and _makes_context(excess) else _advice(excess, found),
             hotspot=culprit.name if culprit else place.function if place else None,
             site=teller.grown_pass if found.cause == "gpu" else site,
