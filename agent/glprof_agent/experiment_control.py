@@ -6,6 +6,7 @@ from glprof_agent.clients import Clients
 from glprof_agent.experiments.run import Experiment
 from glprof_agent.shm.clock import Clock
 from glprof_protocol import messages
+from glprof_protocol.experiments import STOPPED
 
 
 class ExperimentControl:
@@ -25,9 +26,9 @@ class ExperimentControl:
             case messages.Experiment():
                 self._answer(client, message)
             case messages.Stop() if running and running.outcome.name == message.recording:
-                running.fail("The experiment was stopped.")
+                running.fail(STOPPED)
             case messages.Bye() if running and self._owner == client:
-                running.fail("The experiment was stopped.")
+                running.fail(STOPPED)
 
     def step(self, *, program_has_ended: bool) -> None:
         if not (running := self.running):

@@ -83,9 +83,9 @@ def _print(result: experiments.Result) -> None:
     console = Console(highlight=False, soft_wrap=True)
     console.print(Text(experiment_text.method(result)))
     for finding in result.findings:
-        console.print(Text(f"\n{experiment_text.verdict(finding)}", style="bold"))
+        console.print(Text(f"\n{experiment_text.verdict(finding, result)}", style="bold"))
         table = Table("Part", box=None, pad_edge=False)
-        for title in ("Time a frame", f"{experiments.CONFIDENCE:.0%} interval"):
+        for title in ("Time per frame", f"{experiments.CONFIDENCE:.0%} interval"):
             table.add_column(title, justify="right")
         for title, effect in experiment_text.parts(finding):
             table.add_row(title, units.duration(effect.ns), experiment_text.interval(effect))
@@ -94,3 +94,5 @@ def _print(result: experiments.Result) -> None:
             console.print(Text(experiment_text.printable(remark)))
     for warning in result.warnings:
         console.print(Text(f"\n{experiment_text.printable(warning)}"))
+    if seconds := experiment_text.longer_seconds(result):
+        console.print(f"\nTo settle it, run again with --seconds {seconds}, best on a quiet machine and a still scene.")

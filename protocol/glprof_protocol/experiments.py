@@ -4,17 +4,20 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from glprof_protocol.notes import Note
 from glprof_protocol.packing import Count, Int64
 
 CONFIDENCE = 0.99
 MAX_SECONDS = 600
 MAX_SHADER_BYTES = 1 << 19
+STOPPED = "The experiment was stopped."  # The error of one that the user ended.
 
 
 class Question(Struct, frozen=True, kw_only=True):
     program: Count | Literal["all"] | None = None  # A GL name. None asks for the costliest.
     fragment_shader: Annotated[str, Meta(max_length=MAX_SHADER_BYTES)] | None = None
     seconds: Annotated[float, Meta(gt=0, le=MAX_SECONDS)] | None = None
+    leave_on: bool = False  # Measures nothing: `fragment_shader` stays in the program until the experiment is stopped.
 
 
 class Effect(Struct, frozen=True):
@@ -46,6 +49,7 @@ class ProgramCost(Struct, frozen=True, kw_only=True):
     bound: Literal["vertex", "fragment", "fill", "unclear"]
     remarks: list[str]
     fragment_source: str
+    is_pixel_bound: bool = False  # Shading and fill together clearly outweigh vertex work.
 
 
 class Result(Struct, frozen=True):
@@ -54,3 +58,11 @@ class Result(Struct, frozen=True):
     rounds: Count
     findings: list[ProgramCost]
     warnings: list[str]
+    seconds: Annotated[float, Meta(ge=0, le=1e9)] = 0  # How long it measured.
+
+
+class SavedResult(Note, frozen=True, kw_only=True, tag="experiment"):
+    """Of an experiment on the program that a recording is of."""
+
+    question: Question
+    result: Result

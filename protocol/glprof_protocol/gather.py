@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from glprof_protocol import levels, notes
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.experiments import SavedResult
 from glprof_protocol.levels import Level
 from glprof_protocol.levels.frames import ALWAYS
 
@@ -18,6 +19,7 @@ _ALL: list[Level] = sorted((level for module in _MODULES for level in module.LEV
 LEVELS = {level.name: level for level in _ALL if level is not ALWAYS}
 TABLES = {table.name: table for level in _ALL for table in level.tables}
 NOTE_TYPES = {notes.kind_of(note_type): note_type for level in _ALL for note_type in level.note_types}
+NOTE_TYPES[notes.kind_of(SavedResult)] = SavedResult
 DEFAULT = ("calls", "gpu", "samples")
 DEFAULT_IF_HARMLESS = ("samples",)
 NOTHING_MORE = ALWAYS.name
@@ -31,10 +33,11 @@ def parse(text: str) -> tuple[str, ...]:
 
 
 def check(names: Iterable[str]) -> tuple[str, ...]:
-    """The names in their usual order, without repeats."""
+    """The names in their usual order, without repeats, and with the levels that they need."""
     wanted = set(names) - {NOTHING_MORE}
     if unknown := sorted(wanted - LEVELS.keys()):
         raise GlprofError(f"Cannot gather {unknown[0]!r}. Choose from {', '.join([NOTHING_MORE, *LEVELS])}.")
+    wanted |= {needed for name in wanted for needed in LEVELS[name].needs}
     return tuple(name for name in LEVELS if name in wanted)
 
 

@@ -103,10 +103,10 @@ def test_a_binary_program_is_told_apart_and_the_rest_is_run(build):
 
 
 def test_an_unclear_verdict_gets_more_time(running):
-    _, address, _ = running("binary")  # Its shading cannot be told from its fill, so it stays unclear.
+    _, address, _ = running("binary", "fragment")  # Its shading cannot be told from its fill, so it stays unclear.
     started_s = time.monotonic()
     [found] = experiment("--program", SHADING, "--connect", address)["programs"]
-    assert found["bound"] == "unclear"
+    assert (found["bound"], found["detail"], found["conclusive"]) == ("unclear", "pixels", True)
     assert time.monotonic() - started_s >= 12
 
 

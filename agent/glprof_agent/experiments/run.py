@@ -67,13 +67,13 @@ class Experiment:
         with self._guarded():
             if self._reader is None:
                 self._reader = reader
-                self._begin_stage("draws", [layout.Variant()], 1)
-            if reader is self._reader:
+                self._begin_stage(["draws"], [layout.Variant()], 1)
+            if reader is self._reader and not self._leaves_edit_on:
                 self._frame_s = time.monotonic()
                 self._measurements.add_frames(frames, probe_flags)
 
     def add_events(self, reader: ProcessReader, events: Rows) -> None:
-        if reader is not self._reader:
+        if reader is not self._reader or self._leaves_edit_on:
             return
         with self._guarded():
             for table, columns in decode.event_columns(events, self._clock, 0):
@@ -83,7 +83,10 @@ class Experiment:
 
     def add_probe_note(self, note: notes.Note) -> None:
         assert isinstance(note, Clone)
-        if note.built or note.serial != self._measurements.serial or not self._subjects:
+        if note.serial != self._measurements.serial or not self._subjects:
+            return
+        if note.built:
+            self.outcome = replace(self.outcome, is_left_on=self._leaves_edit_on)
             return
         log = note.log.strip()
         if self._question.fragment_shader is not None:
@@ -98,9 +101,11 @@ class Experiment:
     def step(self, *, program_ended: bool) -> None:
         has_ended = program_ended or (self._reader is not None and self._reader.has_ended)
         with self._guarded():
-            if not has_ended and time.monotonic() - self._frame_s > _PATIENCE_S:
+            if self._leaves_edit_on:
+                self._watch_edit(has_ended)
+            elif not has_ended and time.monotonic() - self._frame_s > _PATIENCE_S:
                 raise GlprofError(f"The program ended no frame in {_PATIENCE_S:.0f} s. An experiment needs frames.")
-            if self._subjects:
+            elif self._subjects:
                 self._watch_rounds(has_ended)
             elif has_ended:
                 raise GlprofError("The program ended before the experiment could start.")
@@ -112,14 +117,14 @@ class Experiment:
         if not self.outcome.is_done:
             self.outcome = replace(self.outcome, is_done=True, error=reason)
 
-    def _begin_stage(self, gather: str, schedule: list[layout.Variant], block_frames: int) -> None:
+    def _begin_stage(self, gather: list[str], schedule: list[layout.Variant], block_frames: int) -> None:
         assert self._reader
         shared = self._shared
         shared.serial = 0
         library.fence()
         shared.process_slot, shared.gather, shared.block_frames = (
             self._reader.slot,
-            library.gather_bits([gather]),
+            library.gather_bits(gather),
             block_frames,
         )
         shared.schedule[:] = list(itertools.islice(itertools.cycle(schedule), layout.SCHEDULE_BLOCKS))
@@ -171,7 +176,20 @@ class Experiment:
             )
             for subject, variant in filter(None, self._variants)
         ]
-        self._begin_stage("gpu", [variants[number] for number in self._schedule], block_frames)
+        if self._leaves_edit_on:
+            self._begin_stage([], variants[-1:], 1)
+        else:
+            self._begin_stage(["gpu"], [variants[number] for number in self._schedule], block_frames)
+
+    @property
+    def _leaves_edit_on(self) -> bool:
+        return bool(self._subjects) and self._question.leave_on and self._question.fragment_shader is not None
+
+    def _watch_edit(self, has_ended: bool) -> None:
+        if has_ended:
+            raise GlprofError("The program has ended.")
+        if not self.outcome.is_left_on and time.monotonic() - self._stage_s > _PATIENCE_S:
+            raise GlprofError(f"The edit could not be put on: no draw that may be changed came in {_PATIENCE_S:.0f} s.")
 
     def _watch_rounds(self, has_ended: bool) -> None:
         seconds = self._question.seconds
@@ -234,7 +252,8 @@ class Experiment:
             findings.append(verdict.judge(subject, times_ns[0], usable))
         findings.sort(key=lambda finding: -finding.total.ns if finding.total else 0)
         basis = "GPU time" if times_ns is gpu_ns else "frame time"
-        return experiments.Result(basis, round(float(np.nanmedian(times_ns[0]))), round_count, findings, warnings)
+        base_ns, seconds = round(float(np.nanmedian(times_ns[0]))), time.monotonic() - self._stage_s
+        return experiments.Result(basis, base_ns, round_count, findings, warnings, seconds)
 
     def _worked(self, subject: Subject, variant: Variant) -> bool:
         if variant.value[0] & layout.Override.SHADER:

@@ -59,6 +59,7 @@ def judge(subject: Subject, base_ns: Times, times_ns: dict[Variant, Times]) -> P
         rasterising=_part(between(None, Variant.DISCARDED), total),
         edit=effect(between(Variant.EDITED, Variant.CLONE)),
         bound=_bound(parts_ns, pixel_ns, base_ns),
+        is_pixel_bound=_leads(pixel_ns, [parts_ns["vertex"]], base_ns),
         remarks=subject.remarks,
         fragment_source=shaders.fragment_source(program) if program else "",
     )
@@ -78,8 +79,14 @@ def _bound(
     if np.isnan(parts_ns["fill"]).all():
         parts_ns = {"vertex": parts_ns["vertex"], "pixel": pixel_ns}
     for name in ("vertex", "fragment", "fill"):
-        if (own_ns := parts_ns.get(name)) is not None and (own := effect(own_ns)):
-            leads = [effect(own_ns - other_ns) for other, other_ns in parts_ns.items() if other != name]
-            if own.ns >= _LEAST_SHARE * np.nanmedian(base_ns) and all(lead and lead.is_gain for lead in (own, *leads)):
-                return name
+        others_ns = [other_ns for other, other_ns in parts_ns.items() if other != name]
+        if name in parts_ns and _leads(parts_ns[name], others_ns, base_ns):
+            return name
     return "unclear"
+
+
+def _leads(own_ns: Times, others_ns: list[Times], base_ns: Times) -> bool:
+    """It surely costs something, and surely more than each of the others."""
+    own, leads = effect(own_ns), [effect(own_ns - other_ns) for other_ns in others_ns]
+    is_notable = own and own.ns >= _LEAST_SHARE * np.nanmedian(base_ns)
+    return bool(is_notable) and all(lead and lead.is_gain for lead in (own, *leads))

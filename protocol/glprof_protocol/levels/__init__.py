@@ -13,3 +13,4 @@ class Level:
     description: str
     tables: tuple[Table, ...] = ()
     note_types: tuple[type[Note], ...] = ()
+    needs: tuple[str, ...] = ()  # Levels that are gathered along with it.

@@ -12,7 +12,7 @@ from pathlib import Path
 from glprof_protocol import messages, notes, processes, vocabulary
 from glprof_protocol.address import Address, PrivateAddress
 from glprof_protocol.errors import GlprofError
-from glprof_protocol.experiments import Question
+from glprof_protocol.experiments import STOPPED, Question
 from glprof_protocol.keys import Key
 from glprof_recording.client.link import Link, LinkEvent, WrongVersion
 from glprof_recording.client.preview import Preview
@@ -180,7 +180,7 @@ class Session:
         self._end_experiment("The program has ended." if ended else "The link was lost, which ends an experiment.")
 
     def _begin_experiment(self, question: Question | None) -> None:
-        self._end_experiment("The experiment was stopped.")
+        self._end_experiment(STOPPED)
         if question:
             self._experiment = messages.Experiment(secrets.token_hex(16), question)
             self._update(outcome=messages.Outcome(self._experiment.name))

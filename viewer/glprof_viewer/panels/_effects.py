@@ -19,14 +19,14 @@ class EffectChart(QWidget):
         """`reach_ns` is the scale, which the charts of one experiment share."""
         super().__init__()
         self.parts = experiment_text.parts(finding)
-        self._bound, self._reach_ns = finding.bound, reach_ns
+        self._bound, self._reach_ns = experiment_text.detail(finding), reach_ns
         self._row_px = self.fontMetrics().height() + 6
         self.setFixedHeight(self._row_px * len(self.parts))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         colours, width_of = theme.colours(), self.fontMetrics().horizontalAdvance
         title_px, figure_px, interval_px = (
-            width_of(text) + _GAP_PX for text in ("Edited less original ", "-8.88 ms", "-8.88 ms to -8.88 ms")
+            width_of(text) + _GAP_PX for text in ("Change from the edit ", "-8.88 ms", "-8.88 ms to -8.88 ms")
         )
         bars_px = max(self.width() - title_px - figure_px - interval_px - _GAP_PX, 1)
         low_ns, high_ns = self._reach_ns
@@ -37,7 +37,7 @@ class EffectChart(QWidget):
         with QPainter(self) as painter:
             for row, (title, effect) in enumerate(self.parts):
                 top_px, middle_px = row * self._row_px, (row + 0.5) * self._row_px
-                is_answer = title.lower().startswith((self._bound, "edited"))
+                is_answer = title in ("Change from the edit", experiment_text.PART_TITLES.get(self._bound or ""))
                 colour = colours.warning if is_answer else colours.good
                 bar = QRectF(x_px(0), top_px + 3, x_px(effect.ns) - x_px(0), self._row_px - 6)
                 painter.fillRect(bar.normalized(), theme.faded(colour, 0.4) if effect.change == "same" else colour)

@@ -37,11 +37,12 @@ ON(session_left, void)
     stop();
 }
 
-/* So that each frame of an experiment holds its own GPU work, and nothing of the frame before. */
+/* So that each frame of an experiment holds its own GPU work, and nothing of the frame before. An edit that is
+ * only left on measures nothing. */
 ON(frame_ending, struct call *call)
 {
     struct thread *thread = call->thread;
-    if (thread->gather & GATHER_EXPERIMENT && callable_context(thread)) {
+    if (thread->gather & GATHER_EXPERIMENT && session.extra_gather != GATHER_EXPERIMENT && callable_context(thread)) {
         gpu_end_pass(thread);
         AS_OWN_TIME(thread, INTERNAL_GL(glFinish)());
     }
