@@ -13,7 +13,8 @@
     before      May use the parameters and `call`. {a|b|0} is the first of those that the function has.
     after       May also read and replace `result`.
     flags       "always": runs while nothing is recorded too. "ends_frame". "polls": notices Record and Stop in a
-                program that has stopped ending frames.
+                program that has stopped ending frames. "rare": runs only while `call_rare_demands` is above 0, in a
+                wrapper of its own, and so adds nothing to other recordings.
 
 Hooks of lower layers run nearer to the real function. They may call what the header of the same name declares.
 """

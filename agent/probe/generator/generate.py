@@ -26,17 +26,22 @@ class Function:
     before: list[str]
     after: list[str]
     flags: list[str]
+    rare: "Function | None"  # The same with its rare hooks too, if it has any.
 
 
 def describe(command: Command, kinds: dict[str, str], hooks: list[dict[str, Any]]) -> Function:
     kind = next(kind for kind, pattern in kinds.items() if _matches(pattern, command.name))
     matched = [hook for hook in hooks if _matches(hook["functions"], command.name)]
+    usual = [hook for hook in matched if "rare" not in hook.get("flags", [])]
+    return _with_hooks(command, kind, usual, _with_hooks(command, kind, matched, None) if usual != matched else None)
 
+
+def _with_hooks(command: Command, kind: str, matched: list[dict[str, Any]], rare: Function | None) -> Function:
     def statements(when: str, order: int) -> list[str]:
         return [_with_arguments(hook[when], command) for hook in matched[::order] if when in hook]
 
     flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in ["hooked", *hook.get("flags", [])]})
-    return Function(command, kind, statements("before", -1), statements("after", 1), flags)
+    return Function(command, kind, statements("before", -1), statements("after", 1), flags, rare)
 
 
 def _matches(pattern: str, name: str) -> bool:
@@ -108,11 +113,11 @@ def main(folder: Path) -> None:
         functions=functions,
         description=json.dumps(json.dumps(description | {"layout_id": layout_id})),
     )
-    hooked = [function for function in functions if function.before or function.after]
-    plain = [function for function in functions if not (function.before or function.after)]
-    write("wrappers_hooked.c", "wrappers.c", functions=hooked, hooked=True, headers=declared.headers)
+    hooked = [function for function in functions if function.before or function.after or function.rare]
+    plain = [function for function in functions if not (function.before or function.after or function.rare)]
+    write("wrappers_hooked.c", "wrappers.c", functions=hooked, headers=declared.headers)
     for number in range(PLAIN_FILES):
-        write(f"wrappers_{number}.c", "wrappers.c", functions=plain[number::PLAIN_FILES], hooked=False, headers=[])
+        write(f"wrappers_{number}.c", "wrappers.c", functions=plain[number::PLAIN_FILES], headers=[])
 
 
 if __name__ == "__main__":

@@ -35,12 +35,34 @@ class Program(Note, frozen=True, kw_only=True):
     shaders: list[Shader] = field(default_factory=list)  # Empty where the source cannot be had, as from a binary.
 
 
+class Image(Struct, frozen=True, kw_only=True):
+    width: Count
+    height: Count
+    format: int  # GL's internal format.
+    samples: Count
+
+
+class Attachments(Note, frozen=True, kw_only=True):
+    """What a framebuffer drew to: colours, then depth and stencil. Its id is above every GL name, and below 2**31.
+
+    Two framebuffers that look alike have a note each.
+    """
+
+    images: list[Image]
+    context: Count
+    framebuffer: Count  # 0 where there were too many for that.
+
+
 # The interval is the CPU's, and the GPU began `delay_ns` after it did. Both are NOT_MEASURED where a timing was lost.
 _GPU_INTERVAL = f"{INTERVAL} delay_ns gpu_ns"
 # A context's work from one draw up to the next change of zone or framebuffer, wait for the GPU, or end of a frame.
 # These never overlap within a context, so the GPU time of a frame or a zone is their sum.
+# `attachments` is the id of an Attachments note, or 0. `draws` leaves out clears, blits and copies.
 PASSES = Table(
-    name="passes", columns=f"{_GPU_INTERVAL} {SCOPE} framebuffer:u4", rank=Rank.SUMMARY, lost_as=Lost.GPU_TIMINGS
+    name="passes",
+    columns=f"{_GPU_INTERVAL} {SCOPE} framebuffer:u4 attachments draws",
+    rank=Rank.SUMMARY,
+    lost_as=Lost.GPU_TIMINGS,
 )
 # `start_ns` is that of the call. `program` is the id of a Program note, and 0 for a clear, blit or copy.
 DRAWS = Table(
@@ -53,7 +75,11 @@ DRAWS = Table(
 
 LEVELS = [
     Level(
-        name="gpu", order=30, description="GPU time of each frame and pass", tables=(PASSES, ZONES), note_types=(Timer,)
+        name="gpu",
+        order=30,
+        description="GPU time of each frame and pass",
+        tables=(PASSES, ZONES),
+        note_types=(Timer, Attachments),
     ),
     Level(
         name="draws",

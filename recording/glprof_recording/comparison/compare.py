@@ -13,6 +13,7 @@ from glprof_recording.comparison.counters import CounterChange, counter_changes
 from glprof_recording.comparison.environment import Difference, differences
 from glprof_recording.comparison.noise import machine_doubts
 from glprof_recording.comparison.pairing import pair
+from glprof_recording.comparison.passes import pass_changes
 from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
 from glprof_recording.queries.breakdown import Breakdown, breakdown
 from glprof_recording.queries.calls.overhead import frame_thread_totals
@@ -106,7 +107,7 @@ def compare_selections(
         hotspots=changes.hotspot_changes(old.selection, new.selection)
         if has_samples(before) and has_samples(after)
         else [],
-        passes=[],
+        passes=pass_changes(old.selection, new.selection),
         counters=counter_changes(old.selection, new.selection),
         zones=zones,
         programs=programs,

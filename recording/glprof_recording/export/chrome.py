@@ -18,7 +18,7 @@ from glprof_recording.queries.calls.details import with_details
 from glprof_recording.queries.calls.functions import function_names
 from glprof_recording.queries.calls.single import LISTED_CALLS
 from glprof_recording.queries.losses import gaps, losses, warnings
-from glprof_recording.queries.names import Names, describe_stack_frame, stack_frames
+from glprof_recording.queries.names import Names, describe_stack_frame, stack_frames, target_keys
 from glprof_recording.queries.samples.flame_chart import flame_chart
 from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection
@@ -134,10 +134,10 @@ class _Trace:
         for context, own in _split(rows[rows["gpu_ns"] >= 0], "context"):
 
             def name_of(key: int, context: int = context) -> str:
-                return self._zone_name(key) if key > 0 else self._names.framebuffer(context, -key)
+                return self._zone_name(key) if key > 0 else self._names.target_name(-key, context)
 
             lane = self._events.lane(("passes", context), f"GPU passes, context {context}", _GPU)
-            keys = np.where(own["zone"] > 0, own["zone"], -own["framebuffer"].astype(np.int64))
+            keys = np.where(own["zone"] > 0, own["zone"], -target_keys(own))
             self._events.slices("gpu-pass", self._on_gpu(own, lane), lane, keys, name_of)
 
     def _draws(self, rows: Rows) -> None:

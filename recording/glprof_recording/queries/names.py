@@ -12,12 +12,16 @@ from msgspec.structs import replace
 from glprof_protocol import notes
 from glprof_protocol.constants import MAX_ZONE_DEPTH
 from glprof_protocol.levels.calls import Zone
-from glprof_protocol.levels.gpu import Program
+from glprof_protocol.levels.gpu import Attachments, Program
 from glprof_protocol.levels.stacks import Stack, StackFrame, without_binding
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.folding import folded_zones
+from glprof_recording.queries.formats import describe_attachments
 from glprof_recording.queries.samples.debug_files import with_late_names
 from glprof_recording.queries.selection import Selection
+
+# More framebuffers of one look than this are a pool, or made anew for each frame.
+_MOST_NUMBERED = 16
 
 
 class Names:
@@ -57,6 +61,23 @@ class Names:
     def framebuffer(self, context: int, name: int) -> str:
         return self.object("framebuffer", context, name) if name else "default framebuffer"
 
+    def destination(self, context: int, framebuffer: int, attachments: int) -> str:
+        """The framebuffer, with its sizes and formats where those are known."""
+        shapes, _ = self._attachments.get(attachments, ("", ""))
+        return self.framebuffer(context, framebuffer) + (shapes and f" [{shapes}]")
+
+    def target(self, context: int, framebuffer: int, attachments: int) -> tuple[str, str]:
+        """What a pass drew to, in words that hold from run to run; and what tells it from others like it, as " #2"."""
+        label = self.label("framebuffer", self._share_groups.get(context, 0), framebuffer)
+        if label or attachments not in self._attachments:
+            return self.framebuffer(context, framebuffer), ""
+        return self._attachments[attachments]
+
+    def target_name(self, key: int, context: int = 0) -> str:
+        """For one of `target_keys`."""
+        note = self._attachment_notes.get(key)
+        return "".join(self.target(note.context, note.framebuffer, key)) if note else self.framebuffer(context, key)
+
     def program(self, program: int) -> str:
         note = self.programs.get(program)
         if note is None:
@@ -90,6 +111,21 @@ class Names:
         return {id_: next(counters[note.kind, note.name]) for id_, note in sorted(self.programs.items())}
 
     @cached_property
+    def _attachment_notes(self) -> dict[int, Attachments]:
+        return {note.id: note for note in self._reader.notes(Attachments, self._process)}
+
+    @cached_property
+    def _attachments(self) -> dict[int, tuple[str, str]]:
+        alike: dict[str, list[int]] = defaultdict(list)
+        for note in self._attachment_notes.values():
+            alike[describe_attachments(note)].append(note.id)
+        return {
+            id_: (words, f" #{turn}" if turn > 1 and len(ids) <= _MOST_NUMBERED else "")
+            for words, ids in alike.items()
+            for turn, id_ in enumerate(ids, 1)
+        }
+
+    @cached_property
     def _labels(self) -> dict[tuple[str, int, int], str]:
         labels = self._reader.notes(notes.Label, self._process)
         return {(note.kind, note.share_group, note.name): note.text for note in labels}
@@ -97,6 +133,11 @@ class Names:
     @cached_property
     def _share_groups(self) -> dict[int, int]:
         return {note.id: note.share_group for note in self._reader.notes(notes.Context, self._process)}
+
+
+def target_keys(passes: Rows) -> Rows:
+    """One number for what each pass drew to."""
+    return np.where(passes["attachments"] > 0, passes["attachments"], passes["framebuffer"])
 
 
 def describe_stack_frame(place: StackFrame) -> str:

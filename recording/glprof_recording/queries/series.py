@@ -30,6 +30,7 @@ _TIME_OF_SUBJECT = {
     "zone": ("zones", "duration_ns"),
     "program": ("draws", "gpu_ns"),
     "framebuffer": ("passes", "gpu_ns"),
+    "attachments": ("passes", "gpu_ns"),
 }
 _FRAMES_AT_ONCE = 200_000  # Bounds the memory that a measure needs.
 _PICTURE_WITHIN_NS = 1_000_000_000
@@ -39,13 +40,13 @@ _PICTURE_WITHIN_NS = 1_000_000_000
 class Subject:
     """Something whose share of each frame can be shown. `id` is as in the column of the same name."""
 
-    kind: Literal["function", "zone", "program", "framebuffer", "sampled"]
+    kind: Literal["function", "zone", "program", "framebuffer", "attachments", "sampled"]
     id: int
     label: str = field(compare=False)
 
     @property
     def is_on_gpu(self) -> bool:
-        return self.kind in ("program", "framebuffer")
+        return self.kind in ("program", "framebuffer", "attachments")
 
     def owns(self, rows: Rows, names: Names) -> Rows:
         """For each row, whether it is about this. `names` must fold."""

@@ -9,6 +9,8 @@ from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.calls.zones import walk
 from glprof_recording.queries.frames.statistics import frames_per_second
 from glprof_recording.queries.frames.subsets import elapsed_ns
+from glprof_recording.queries.gpu.passes import PassTotal
+from glprof_recording.queries.gpu.programs import ProgramTotal
 from glprof_recording.queries.gpu.times import lost_timings_sentence
 from glprof_recording.queries.selection import label
 from glprof_recording.queries.slow_frames import detect
@@ -133,13 +135,13 @@ def _zones(report: Report) -> Section:
 
 def _passes(report: Report) -> Section:
     rows = [
-        [total.name, duration(total.cpu_ns), duration(total.gpu_ns), units.percent(total.share)]
-        for total in report.passes
+        [total.name, *_per_frame(total), units.quantity(total.draws_per_frame)]
+        for total in sorted(report.passes, key=_usual_cost)
     ]
     return Section(
-        "Passes",
+        "Passes, GPU time per frame",
         list(filter(None, [lost_timings_sentence(report.passes)])),
-        ["Pass", "CPU", "GPU", _GPU_SHARE],
+        ["Pass", "Median", "Max", _GPU_SHARE, "Frames", "Draws"],
         rows,
     )
 
@@ -147,17 +149,33 @@ def _passes(report: Report) -> Section:
 def _programs(report: Report) -> Section:
     rows = [
         [
-            *(total.name, f"{total.draws:,}", duration(total.gpu_ns), units.percent(total.share)),
-            *(duration(total.mean_gpu_ns), units.quantity(total.vertices), units.quantity(total.samples)),
+            *(total.name, *_per_frame(total)),
+            *(units.quantity(_mean(count, total)) for count in (total.draws, total.vertices, total.samples)),
         ]
-        for total in report.programs
+        for total in sorted(report.programs, key=_usual_cost)
     ]
     sentences = list(filter(None, [lost_timings_sentence(report.programs)]))
     if report.timer.method and not gathered(report.selection, "draws"):
         sentences.append("Gather draws to see which shader program took the GPU's time.")
     return Section(
-        "Shader programs", sentences, ["Shader program", "Draws", "GPU", _GPU_SHARE, "Mean", "Vertices", "Pixels"], rows
+        "Shader programs, GPU time per frame",
+        sentences,
+        ["Shader program", "Median", "Max", _GPU_SHARE, "Frames", "Draws", "Vertices", "Pixels"],
+        rows,
     )
+
+
+def _per_frame(total: PassTotal | ProgramTotal) -> list[str]:
+    times = total.per_frame
+    return [duration(times.median_ns), duration(times.max_ns), units.percent(total.share), f"{times.frames:,}"]
+
+
+def _mean(count: int | None, total: ProgramTotal) -> float | None:
+    return count / total.per_frame.frames if count is not None and total.per_frame.frames else None
+
+
+def _usual_cost(total: PassTotal | ProgramTotal) -> int:
+    return -(total.per_frame.usual_total_ns or 0)
 
 
 def _counters(report: Report) -> Section:

@@ -146,10 +146,11 @@ def _costs(evidence: Evidence) -> list[Cost]:
     if (outside_ns := overhead.outside_gl_ns(selection)) is not None:
         calls.append(cost(OUTSIDE_GL, "outside", outside_ns))
     sampled = own_times(stacks_of(selection), weights.of_state(evidence.samples, running=True))[:_ROWS]
-    passes = [total for total in pass_totals(selection)[:_ROWS] if total.gpu_ns]
+    # By their usual frames, so that one compile is not read as GPU cost.
+    passes = sorted((total.per_frame.usual_total_ns or 0, total.name) for total in pass_totals(selection))[::-1]
     costs = [
         *sorted(calls, key=lambda each: -each.share),
         *(cost(each.describe(), "sampled", time_ns, each.name) for each, time_ns in sampled),
-        *(cost(total.name, "pass", total.gpu_ns or 0) for total in passes),
+        *(cost(name, "pass", time_ns) for time_ns, name in passes[:_ROWS] if time_ns),
     ]
     return [each for each in costs if each.share >= _LEAST_SHARE] or costs[:1]

@@ -11,10 +11,11 @@ from glprof_recording.queries.gpu.programs import ProgramTotal, program_totals
 from glprof_recording.queries.gpu.times import gpu_timer, lost_timings_sentence
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
-from glprof_viewer.kit import theme, widgets
+from glprof_viewer.kit import widgets
 from glprof_viewer.kit.tab import Nothing, Tab
 from glprof_viewer.kit.table import Column, Table, whole_number
 from glprof_viewer.panels._footnote import footnote
+from glprof_viewer.panels._per_frame import SORT_BY, add_worst_frame_action, per_frame_columns
 from glprof_viewer.panels._shader_source import SourceView
 from glprof_viewer.workspace import Workspace
 
@@ -41,18 +42,16 @@ class ProgramsTab(Tab[_Answer]):
         self.table: Table[ProgramTotal] = Table(
             [
                 Column("Program", lambda total: total.name),
-                Column("GPU", lambda total: total.gpu_ns, units.duration),
-                Column(
-                    "Share", lambda total: total.share, units.percent, bar=True, colour=lambda _: theme.colours().gpu
-                ),
-                Column("Mean", lambda total: total.mean_gpu_ns, units.duration, "GPU time of one draw"),
+                *per_frame_columns(),
+                Column("Per draw", lambda total: total.mean_gpu_ns, units.duration, "Mean GPU time of one draw"),
                 Column("Draws", lambda total: total.draws, whole_number),
                 Column("Vertices", lambda total: total.vertices, units.quantity),
                 Column("Pixels", lambda total: total.samples, units.quantity, "Samples passed. Gather “pixels”."),
             ],
             key=lambda total: total.program,
-            sort_by="GPU",
+            sort_by=SORT_BY,
         )
+        add_worst_frame_action(self.table, self.workspace)
         self.table.chosen.connect(self._describe)
         self.table.chosen.connect(lambda total: self.workspace.show_in_graph(_subject(total) if total else None))
         self.table.opened.connect(lambda total: self.workspace.show_subject_in_timeline(_subject(total)))
@@ -81,7 +80,7 @@ class ProgramsTab(Tab[_Answer]):
         self.table.set_rows(answer.programs)
         self.method.setText(answer.method)
         # The costliest is shown until the user chooses one.
-        self._describe(self.table.current or answer.programs[0])
+        self._describe(self.table.current or max(answer.programs, key=lambda total: total.per_frame.median_ns or 0))
 
     def forget(self) -> None:
         self.table.choose(None)

@@ -17,12 +17,14 @@ struct texture {
     uint32_t format;
     int levels, copies; /* Faces times samples. */
     bool depth_shrinks;
+    int samples;
 };
 
 /* Under the session's lock. A buffer's value is its size + 1. */
 static struct hashmap textures, buffers;
 static _Atomic int64_t held_by_textures, held_by_buffers;
 static _Atomic uint32_t stock_generation;
+_Atomic uint32_t memory_texture_changes;
 
 static CONTEXT_STATE uint32_t context_stock_generation;
 /* Each new texture earns one question about which is bound. A program that makes mipmaps in every frame is so spared. */
@@ -87,6 +89,8 @@ static void set_texture(const struct call *call, uint32_t name, struct texture w
     }
     if (texture) {
         int64_t before_bytes = texture->size_bytes;
+        if (wanted.width && (wanted.width != texture->width || wanted.height != texture->height || wanted.format != texture->format))
+            memory_texture_changes++;
         if (!wanted.width)
             texture->levels = ALL_LEVELS;
         else if (wanted.levels)
@@ -107,7 +111,17 @@ static struct texture shape(struct image image, uint32_t format, int levels, int
 {
     bool is_cube = image.target >= GL_TEXTURE_CUBE_MAP && image.target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z;
     return (struct texture){image.width, image.height, image.depth, 0, format, levels,
-                            (is_cube ? 6 : 1) * (samples > 1 ? samples : 1), image.target == GL_TEXTURE_3D};
+                            (is_cube ? 6 : 1) * (samples > 1 ? samples : 1), image.target == GL_TEXTURE_3D, samples};
+}
+
+bool memory_texture_shape(const struct context *context, uint32_t name, struct image_shape *shape)
+{
+    pthread_mutex_lock(&session_lock);
+    const struct texture *texture = hashmap_get(&textures, object_key(context->share_group, name));
+    if (texture)
+        *shape = (struct image_shape){(int32_t)texture->width, (int32_t)texture->height, (int32_t)texture->format, texture->samples};
+    pthread_mutex_unlock(&session_lock);
+    return texture;
 }
 
 void memory_see_texture_level(struct call *call, struct image image, uint32_t format, int32_t level)

@@ -5,8 +5,14 @@
  */
 #pragma once
 
-#include "core/call.h"
+#include "gl/context.h"
 #include "gl/formats.h"
+
+/* Grows whenever a texture gets another size or format. */
+HIDDEN_EXTERN _Atomic uint32_t memory_texture_changes;
+
+/* Of level 0. False if the texture is not known. */
+bool memory_texture_shape(const struct context *context, uint32_t name, struct image_shape *shape);
 
 void memory_see_texture_level(struct call *call, struct image image, uint32_t format, int32_t level);
 void memory_see_texture_storage(struct call *call, struct image image, uint32_t format, int32_t levels, int32_t samples);

@@ -7,6 +7,7 @@
 _Static_assert((int)FUNCTION_COUNT < (int)PREFIX_WORD && MAX_FUNCTIONS == 1 << FUNCTION_BITS, "raise MAX_FUNCTIONS");
 
 void *_Atomic call_bypasses[FUNCTION_COUNT];
+_Atomic int call_rare_demands;
 
 /* For each function, the real one while its calls need a record and nothing else. */
 static void *_Atomic plain_routes[FUNCTION_COUNT];

@@ -23,5 +23,8 @@ void call_leave(struct call *call);
 /* While a function is in demand, its hooks run even though nothing is gathered. */
 void call_demand(enum function function, int change);
 
+/* While this is above 0, hooks that are flagged "rare" run too. */
+HIDDEN_EXTERN _Atomic int call_rare_demands;
+
 /* Until the session next changes, sends the calls of a function down the fast path, to `real`. */
 void call_route_plainly(enum function function, void *real);

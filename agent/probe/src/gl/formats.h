@@ -9,6 +9,10 @@ struct image {
     int64_t width, height, depth;
 };
 
+struct image_shape {
+    int32_t width, height, format, samples;
+};
+
 static inline bool image_has_texels(struct image image)
 {
     return image.width > 0 && image.height > 0 && image.depth > 0;

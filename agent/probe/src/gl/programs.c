@@ -152,15 +152,19 @@ static uint32_t pipeline_id(const struct context *context, uint32_t pipeline)
     return is_news ? tell_agent(context, &pipelines, key, pipeline) : id;
 }
 
+uint32_t programs_id(const struct context *context, uint32_t name)
+{
+    bool is_news;
+    uint32_t id = name ? program_id(context, name, &is_news) : 0;
+    return id && is_news ? tell_agent(context, &programs, object_key(context->share_group, name), name) : id;
+}
+
 static uint32_t look_up_current(struct thread *thread)
 {
     const struct context *context = thread->context;
     uint32_t name = bindings_program(thread);
-    if (name) {
-        bool is_news;
-        uint32_t id = program_id(context, name, &is_news);
-        return id && is_news ? tell_agent(context, &programs, object_key(context->share_group, name), name) : id;
-    }
+    if (name)
+        return programs_id(context, name);
     if ((name = bindings_pipeline(thread)))
         return INTERNAL_GL(glIsProgramPipeline)(name) ? pipeline_id(context, name) : 0;
     if (fixed_function_binding != thread->binding)

@@ -6,6 +6,9 @@
 /* The id of the Program note for what would draw now, in a context that the probe may call into. */
 uint32_t programs_current(struct thread *thread);
 
+/* The same for a program by its GL name, or 0 if that is none. */
+uint32_t programs_id(const struct context *context, uint32_t name);
+
 /* A copy, to be freed with `sources_free`. */
 struct sources programs_sources(const struct context *context, uint32_t name);
 

@@ -46,6 +46,7 @@ class Page:
             describer.origin(stack)
         describer.names.object("texture", 0, 0)
         describer.names.program(0)
+        describer.names.destination(0, 0, 0)
 
 
 def page(selection: Selection, wish: CallFilter) -> Page:

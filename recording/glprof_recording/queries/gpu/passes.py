@@ -1,16 +1,21 @@
 """CPU and GPU time by pass: a debug group, or a framebuffer where there is none."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
+from glprof_protocol import tables
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
 from glprof_recording.queries.folding import folded_names
 from glprof_recording.queries.frames.statistics import ordinary_spans
+from glprof_recording.queries.gpu.per_frame import PerFrame, per_frame
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import Selection
+
+_KEY = ("zone", "context", "framebuffer", "attachments")
 
 
 @dataclass(frozen=True)
@@ -23,45 +28,81 @@ class PassTotal:
     gpu_ns: int | None  # Of the stretches that were timed.
     share: float | None  # Of all passes' GPU time.
     untimed: int
+    attachments: int | None  # Where it is only part of what its framebuffer got.
+    kind: str  # Its name, less whatever may differ from run to run.
+    draws: int | None  # None in a recording from before they were counted.
+    per_frame: PerFrame
+
+    @property
+    def draws_per_frame(self) -> float | None:
+        """Of the frames in which it ran."""
+        return self.draws / self.per_frame.frames if self.draws is not None and self.per_frame.frames else None
 
 
 def pass_totals(selection: Selection) -> list[PassTotal]:
     """Costliest first. A group's figures leave out the groups inside it, so that the rows add up."""
-    names = Names(selection, folds=True)
-    zones = names.zones
-    places: dict[str, tuple[int | None, int | None]] = {}
+    names, spans = Names(selection, folds=True), ordinary_spans(selection)
+    records = grouped((_columns(rows, names) for rows in selection.scan("passes", spans)), _KEY)
+    named = [_named(record, names) for record in records]
+    folded = folded_names(name for name, *_ in named)  # A program may make a new framebuffer for each frame.
     sums: dict[str, Counter[str]] = defaultdict(Counter)
-    parts = (_columns(rows, names) for rows in selection.scan("passes", ordinary_spans(selection)))
-    named = []
-    for record in grouped(parts, ("zone", "context", "framebuffer")):
-        # glprof's own zones mark CPU code, so they name a pass only together with its framebuffer.
-        in_group = any(zones[zone].kind == "group" for zone in names.zone_line(record["zone"]) if zone in zones)
-        path = names.zone_path(record["zone"])
-        name = " › ".join(path if in_group else [*path, names.framebuffer(record["context"], record["framebuffer"])])
-        named.append((name, record, (record["zone"], None) if in_group else (None, record["framebuffer"])))
-    folded = folded_names(name for name, _, _ in named)  # A program may make a new framebuffer for each frame.
-    for name, record, place in named:
+    firsts: dict[str, int] = {}
+    numbers = {}
+    passes_of: dict[tuple[int, int], set[str]] = defaultdict(set)
+    for at, (record, (name, *_)) in enumerate(zip(records, named, strict=True)):
         sums[folded[name]].update(record)
-        places.setdefault(folded[name], place)
+        passes_of[record["context"], record["framebuffer"]].add(folded[name])
+        numbers[tuple(record[column] for column in _KEY)] = firsts.setdefault(folded[name], at)
+    times = per_frame(selection, ((rows, _numbers(rows, names, numbers)) for rows in selection.scan("passes", spans)))
     whole_ns = sum(record["gpu_ns"] for record in sums.values())
-    found = [
-        PassTotal(
+    found = []
+    for name, record in sums.items():
+        own_name, kind, zone, framebuffer = named[firsts[name]]
+        first = records[firsts[name]]
+        is_part = zone is None and len(passes_of[first["context"], first["framebuffer"]]) > 1
+        total = PassTotal(
             name,
-            *places[name],
+            zone,
+            framebuffer,
             cpu_ns=record["cpu_ns"],
             gpu_ns=measured_sum(record, "gpu_ns"),
             share=measured_share(record, "gpu_ns", whole_ns),
             untimed=record["count"] - record["gpu_ns_rows"],
+            attachments=first["attachments"] if is_part and first["attachments"] > 0 else None,
+            kind=kind if own_name == name else name,
+            draws=measured_sum(record, "draws"),
+            per_frame=times.get(firsts[name], PerFrame()),
         )
-        for name, record in sums.items()
-    ]
+        found.append(total)
     return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -total.cpu_ns, total.name))
 
 
+def _named(record: dict[str, int], names: Names) -> tuple[str, str, int | None, int | None]:
+    """Its name, kind, zone and framebuffer."""
+    zones, path = names.zones, names.zone_path(record["zone"])
+    if any(zones[zone].kind == "group" for zone in names.zone_line(record["zone"]) if zone in zones):
+        return " › ".join(path), " › ".join(path), record["zone"], None
+    # glprof's own zones mark CPU code, so they name a pass only together with its framebuffer.
+    target, turn = names.target(record["context"], record["framebuffer"], record["attachments"])
+    kind = re.sub(r"^framebuffer \d+ \(", "(", target)  # A label is enough.
+    return " › ".join([*path, target + turn]), " › ".join([*path, kind]), None, record["framebuffer"]
+
+
+def _key(rows: Rows, names: Names) -> Columns:
+    return {name: names.fold(rows[name]) if name == "zone" else rows[name] for name in _KEY}
+
+
 def _columns(rows: Rows, names: Names) -> Columns:
-    key = {"zone": names.fold(rows["zone"]), "context": rows["context"], "framebuffer": rows["framebuffer"]}
-    return (
-        key
-        | {"count": np.ones(len(rows), np.int64), "cpu_ns": rows["duration_ns"]}
-        | measured("gpu_ns", rows["gpu_ns"])
-    )
+    sums = {"count": np.ones(len(rows), np.int64), "cpu_ns": rows["duration_ns"]}
+    return _key(rows, names) | sums | measured("gpu_ns", rows["gpu_ns"]) | measured("draws", rows["draws"])
+
+
+def _numbers(rows: Rows, names: Names, numbers: dict[tuple[int, ...], int]) -> Rows:
+    """The number of each row's pass. A live recording may have got new ones since they were numbered."""
+    columns = list(_key(rows, names).values())
+    order = np.lexsort(columns)
+    firsts = tables.run_starts(*(column[order] for column in columns))
+    keys = zip(*(column[order[firsts]].tolist() for column in columns), strict=True)
+    found = np.empty(len(rows), np.int64)
+    found[order] = np.repeat([numbers.get(key, -1) for key in keys], np.diff(np.r_[firsts, len(rows)]))
+    return found

@@ -8,6 +8,7 @@ from glprof_protocol.levels.gpu import Program
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped, measured, measured_share, measured_sum
 from glprof_recording.queries.frames.statistics import ordinary_spans
+from glprof_recording.queries.gpu.per_frame import PerFrame, per_frame
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import Selection
 
@@ -31,12 +32,15 @@ class ProgramTotal:
     primitives: int | None
     vertex_invocations: int | None
     fragment_invocations: int | None
+    per_frame: PerFrame
 
 
 def program_totals(selection: Selection) -> list[ProgramTotal]:
     """Costliest first."""
     names = Names(selection)
-    records = grouped(map(_columns, selection.scan("draws", ordinary_spans(selection))), ("program",))
+    spans = ordinary_spans(selection)
+    records = grouped(map(_columns, selection.scan("draws", spans)), ("program",))
+    times = per_frame(selection, ((rows, rows["program"]) for rows in selection.scan("draws", spans)))
     whole_ns = sum(record["gpu_ns"] for record in records)
     found = [
         ProgramTotal(
@@ -47,6 +51,7 @@ def program_totals(selection: Selection) -> list[ProgramTotal]:
             untimed=record["draws"] - record["gpu_ns_rows"],
             share=measured_share(record, "gpu_ns", whole_ns),
             mean_gpu_ns=round(record["gpu_ns"] / record["gpu_ns_rows"]) if record["gpu_ns_rows"] else None,
+            per_frame=times.get(record["program"], PerFrame()),
             **{figure: measured_sum(record, figure) for figure in _FIGURES},
         )
         for record in records

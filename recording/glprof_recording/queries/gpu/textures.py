@@ -7,20 +7,10 @@ import numpy as np
 from glprof_protocol import tables
 from glprof_protocol.levels.memory import TEXTURES
 from glprof_protocol.tables import Rows
+from glprof_recording.queries.formats import format_name
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.selection import Selection
 from glprof_recording.storage.spans import Spans
-
-_FORMATS = {
-    0x1902: "DEPTH_COMPONENT", 0x1903: "RED", 0x1906: "ALPHA", 0x1907: "RGB", 0x1908: "RGBA", 0x1909: "LUMINANCE",
-    0x190A: "LUMINANCE_ALPHA", 0x8051: "RGB8", 0x8058: "RGBA8", 0x8059: "RGB10_A2", 0x805B: "RGBA16", 0x80E1: "BGRA",
-    0x81A5: "DEPTH_COMPONENT16", 0x81A6: "DEPTH_COMPONENT24", 0x8227: "RG", 0x8229: "R8", 0x822A: "R16", 0x822B: "RG8",
-    0x822D: "R16F", 0x822E: "R32F", 0x822F: "RG16F", 0x8230: "RG32F", 0x83F0: "RGB_S3TC_DXT1", 0x83F1: "RGBA_S3TC_DXT1",
-    0x83F2: "RGBA_S3TC_DXT3", 0x83F3: "RGBA_S3TC_DXT5", 0x8814: "RGBA32F", 0x8815: "RGB32F", 0x881A: "RGBA16F",
-    0x881B: "RGB16F", 0x88F0: "DEPTH24_STENCIL8", 0x8C3A: "R11F_G11F_B10F", 0x8C41: "SRGB8", 0x8C43: "SRGB8_ALPHA8",
-    0x8CAC: "DEPTH_COMPONENT32F", 0x8CAD: "DEPTH32F_STENCIL8", 0x8D62: "RGB565", 0x8E8C: "RGBA_BPTC_UNORM",
-    0x9274: "RGB8_ETC2", 0x9278: "RGBA8_ETC2_EAC",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,9 @@ def largest_textures(selection: Selection, count: int = 1000) -> list[Texture]:
         held = _largest(_one_each(held, rows, greatest="size_bytes"), count)
     names = Names(selection)
     return [
-        Texture(name, group, names.label("texture", group, name), (width, height, depth), _format(format_), size_bytes)
+        Texture(
+            name, group, names.label("texture", group, name), (width, height, depth), format_name(format_), size_bytes
+        )
         for _, group, name, width, height, depth, format_, size_bytes in _largest(held, count).tolist()
     ]
 
@@ -59,10 +51,6 @@ def largest_textures(selection: Selection, count: int = 1000) -> list[Texture]:
 def shape(width: int, height: int, depth: int) -> str:
     sides = [width, *([height] if height > 1 or depth > 1 else []), *([depth] if depth > 1 else [])]
     return " × ".join(map(str, sides))
-
-
-def _format(value: int) -> str:
-    return _FORMATS.get(value, f"{value:#06x}")
 
 
 def _one_each(known: Rows, more: Rows, greatest: str) -> Rows:

@@ -43,6 +43,7 @@ class Legend:
         self.threads = {note.id: label(note) for note in reader.notes(notes.Thread, whole.process)}
         self.zones, self.programs = self.names.zones, self.names.programs
         self.stacks = stacks_of(whole)
+        self.names.target_name(1)
 
     def name(self, part: Part, number: int) -> str:
         if part is Part.CALLS:
@@ -55,7 +56,7 @@ class Legend:
             note = self.programs.get(number)
             return note.label if note and note.label else self.names.program(number)
         if number >= FRAMEBUFFER:
-            return f"framebuffer {number - FRAMEBUFFER}" if number > FRAMEBUFFER else "default framebuffer"
+            return self.names.target_name(number - FRAMEBUFFER)
         return self.zones[number].name if number in self.zones else f"zone {number}"
 
     def lane(self, row: Row) -> str:

@@ -29,6 +29,7 @@ _TABLES = {
     Part.SAMPLES: "samples",
 }
 _PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS, "framebuffer": Part.PASSES}
+_PARTS["attachments"] = Part.PASSES
 _STACK_LINES = 4
 
 
@@ -137,7 +138,10 @@ def _describe(whole: Selection, part: Part, rows: Rows) -> TimelineItem:
             lines.append(f"{units.duration(int(row['injected_ns']))} of it went to the probe's own GPU timers")
     if part is Part.PASSES:
         path = path[:-1]
-        lines.append(f"Into {legend.names.framebuffer(int(row['context']), int(row['framebuffer']))}")
+        lines.append(
+            f"Into {legend.names.destination(int(row['context']), int(row['framebuffer']), row['attachments'])}"
+        )
+        lines += [units.plural(int(row["draws"]), "draw")] if row["draws"] >= 0 else []
     if part >= Part.PASSES and (on_gpu := _on_gpu(part, row)):
         spot, linked = on_gpu, on_cpu
         by = legend.functions[row["function"]] if part is Part.DRAWS else "its first call"

@@ -10,7 +10,7 @@ from glprof_protocol import tables
 from glprof_protocol.constants import SLICE_NS
 from glprof_protocol.levels.samples import ThreadState
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.names import Names
+from glprof_recording.queries.names import Names, target_keys
 from glprof_recording.queries.samples.stacks import Stacks
 from glprof_recording.queries.selection import Selection
 
@@ -30,7 +30,7 @@ BOXES = np.dtype(
     ]
 )
 UNPLACED = np.iinfo(np.int64).min
-# Set in the id of a pass outside any zone, the rest of which is its framebuffer.
+# Set in the id of a pass outside any zone, the rest of which is one of `target_keys`.
 FRAMEBUFFER = 1 << 31
 WAITING = 1 << 31
 
@@ -64,7 +64,7 @@ class Row(NamedTuple):
 
 def ids(part: Part, rows: Rows) -> Rows:
     if part is Part.PASSES:
-        return np.where(rows["zone"] > 0, rows["zone"], rows["framebuffer"] | FRAMEBUFFER)
+        return np.where(rows["zone"] > 0, rows["zone"], target_keys(rows) | FRAMEBUFFER)
     return rows[{Part.ZONES: "zone", Part.CALLS: "function", Part.OFF_CPU: "preempted", Part.DRAWS: "program"}[part]]
 
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collectors/gpu/attachments.h"
 #include "collectors/gpu/recompiles.h"
 #include "collectors/gpu/results.h"
 #include "collectors/gpu/timings.h"
@@ -175,6 +176,7 @@ static void begin_pass(struct call *call, struct context *context)
     gpu->pass.event.start = 0; /* The call has yet to start. */
     gpu->pass.issued = clock_ticks();
     gpu->pass.event.values[PASSES_FRAMEBUFFER] = bindings_framebuffer(thread);
+    gpu->pass.event.values[PASSES_ATTACHMENTS] = attachments_current(thread);
     begin_timing(context, &gpu->pass, false);
 }
 
@@ -220,6 +222,7 @@ ON(draw_starting, struct call *call, enum draw_kind kind)
         if (thread->gather & (GATHER_GPU | GATHER_DRAWS) && gpu_can_time(gpu))
             begin_pass(call, context);
     }
+    gpu->pass.event.values[PASSES_DRAWS] += kind != DRAW_CLEAR;
     if (thread->gather & (GATHER_DRAWS | GATHER_PIXELS))
         begin_draw(call, context, kind == DRAW_CLEAR ? 0 : programs_current(thread));
 }

@@ -1,0 +1,40 @@
+"""The names of image formats, and of what a framebuffer draws to."""
+
+import itertools
+
+from glprof_protocol.levels.gpu import Attachments
+
+_FORMATS = {
+    0x1902: "DEPTH_COMPONENT", 0x1903: "RED", 0x1906: "ALPHA", 0x1907: "RGB", 0x1908: "RGBA", 0x1909: "LUMINANCE",
+    0x190A: "LUMINANCE_ALPHA", 0x8051: "RGB8", 0x8058: "RGBA8", 0x8059: "RGB10_A2", 0x805B: "RGBA16", 0x80E1: "BGRA",
+    0x81A5: "DEPTH_COMPONENT16", 0x81A6: "DEPTH_COMPONENT24", 0x8227: "RG", 0x8229: "R8", 0x822A: "R16", 0x822B: "RG8",
+    0x822D: "R16F", 0x822E: "R32F", 0x822F: "RG16F", 0x8230: "RG32F", 0x83F0: "RGB_S3TC_DXT1", 0x83F1: "RGBA_S3TC_DXT1",
+    0x83F2: "RGBA_S3TC_DXT3", 0x83F3: "RGBA_S3TC_DXT5", 0x8814: "RGBA32F", 0x8815: "RGB32F", 0x881A: "RGBA16F",
+    0x881B: "RGB16F", 0x88F0: "DEPTH24_STENCIL8", 0x8C3A: "R11F_G11F_B10F", 0x8C41: "SRGB8", 0x8C43: "SRGB8_ALPHA8",
+    0x8CAC: "DEPTH_COMPONENT32F", 0x8CAD: "DEPTH32F_STENCIL8", 0x8D62: "RGB565", 0x8E8C: "RGBA_BPTC_UNORM",
+    0x9274: "RGB8_ETC2", 0x9278: "RGBA8_ETC2_EAC", 0x81A7: "DEPTH_COMPONENT32", 0x84F9: "DEPTH_STENCIL",
+    0x8D48: "STENCIL_INDEX8", 0x8056: "RGBA4", 0x8057: "RGB5_A1", 0x8054: "RGB16", 0x822C: "RG16", 0x8232: "R8UI",
+    0x8234: "R16UI", 0x8235: "R32I", 0x8236: "R32UI", 0x823A: "RG16UI", 0x823C: "RG32UI", 0x8D70: "RGBA32UI",
+    0x8D76: "RGBA16UI", 0x8D7C: "RGBA8UI", 0x8F97: "RGBA8_SNORM", 0x8F99: "RG16_SNORM", 0x8C3D: "RGB9_E5",
+    0x93A1: "BGRA8", 0x8C42: "SRGB_ALPHA", 0x8C40: "SRGB",
+}  # fmt: skip
+_SHORT = {
+    "DEPTH_COMPONENT": "depth", "DEPTH_COMPONENT16": "D16", "DEPTH_COMPONENT24": "D24", "DEPTH_COMPONENT32": "D32",
+    "DEPTH_COMPONENT32F": "D32F", "DEPTH_STENCIL": "depth-stencil", "DEPTH24_STENCIL8": "D24S8",
+    "DEPTH32F_STENCIL8": "D32FS8", "STENCIL_INDEX8": "S8",
+}  # fmt: skip
+
+
+def format_name(value: int) -> str:
+    return _FORMATS.get(value, f"{value:#06x}")
+
+
+def describe_attachments(note: Attachments) -> str:
+    """Such as "320×240 RGBA8 + D24". A size is given where it changes."""
+    parts, size = [], ""
+    for image, alike in itertools.groupby(note.images):
+        before, size = size, f"{image.width}×{image.height} "
+        name, count = format_name(image.format), len(list(alike))
+        parts.append(f"{size if size != before else ''}{_SHORT.get(name, name)}{f' ×{count}' * (count > 1)}")
+    samples = max((image.samples for image in note.images), default=1)
+    return " + ".join(parts) + f", {samples}× MSAA" * (samples > 1)
