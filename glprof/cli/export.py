@@ -18,6 +18,8 @@ class Format(StrEnum):
     PARQUET = "parquet"
     CSV = "csv"
     FOLDED = "folded"
+    GLPROF = "glprof"
+    SHADERS = "shaders"
 
 
 def export(
@@ -27,10 +29,13 @@ def export(
         typer.Option(
             "--format",
             case_sensitive=False,
-            help="A Chrome trace, Parquet of frames and calls, CSV of frames, or folded stacks.",
+            help="A Chrome trace, Parquet of frames and calls, CSV of frames, folded stacks, a smaller recording, "
+            "or shader source.",
         ),
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file; for Parquet, the folder.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="The file; for Parquet and shaders, the folder.")
+    ],
     frames: _selection.Frames = None,
     process: _selection.Process = None,
     surface: _selection.Surface = None,

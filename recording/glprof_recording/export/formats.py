@@ -25,4 +25,6 @@ FORMATS = {
     "folded": Format("folded stacks", ".folded", "folded.write_folded"),
     "csv": Format("frames as CSV", ".csv", "csv.write_csv"),
     "parquet": Format("frames and calls as Parquet", "-parquet", "parquet.write_parquet"),
+    "glprof": Format("a recording of the selected frames", "-part.glprof", "recording.write_recording"),
+    "shaders": Format("shader source", "-shaders", "shaders.write_shaders"),
 }
