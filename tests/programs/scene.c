@@ -1,5 +1,5 @@
-/* scene FRAMES: a game's frame as the driver sees it: 2,000 indexed draws in four passes, each draw after a texture bind
- * and a uniform. At the end it prints the mean frame. */
+/* scene FRAMES STEPS: a game's frame: 2,000 indexed draws in four passes, each after a texture bind and a uniform, and
+ * after that many steps of the game's own arithmetic. At the end it prints the mean frame. */
 #include <sched.h>
 
 #include "common.h"
@@ -35,7 +35,8 @@ static void make_meshes(void)
 
 int main(int count, char **arguments)
 {
-    long frames = atol(arguments[1]);
+    long frames = atol(arguments[1]), steps = atol(arguments[2]);
+    float position = 0;
     open_gl(CORE, SIDE, SIDE);
     make_meshes();
     GLuint textures[TEXTURES], framebuffers[PASSES] = {0}, programs[PASSES];
@@ -64,8 +65,10 @@ int main(int count, char **arguments)
             glClear(GL_COLOR_BUFFER_BIT);
             glUseProgram(programs[pass]);
             for (int draw = 0; draw < DRAWS_A_PASS; draw++) {
+                for (long step = 0; step < steps; step++)
+                    position = position * 0.5f + draw;
                 glBindTexture(GL_TEXTURE_2D, textures[draw % TEXTURES]);
-                glUniformMatrix4fv(placements[pass], 1, false, (float[16]){[0] = 1, [5] = 1, [10] = 1, [12] = draw, [15] = 1});
+                glUniformMatrix4fv(placements[pass], 1, false, (float[16]){[0] = 1, [5] = 1, [10] = 1, [12] = position + draw, [15] = 1});
                 glDrawElements(GL_TRIANGLES, MESH_INDICES, GL_UNSIGNED_SHORT, (void *)(draw % MESHES * MESH_INDICES * sizeof(uint16_t)));
             }
         }
