@@ -1,12 +1,12 @@
-"""Two copies of a program take turns on the machine, so that a busy neighbour weighs on both alike."""
+"""Copies of a program take turns on the machine, so that a busy neighbour weighs on all alike."""
 
 import os
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +15,9 @@ import psutil
 
 from tests import support
 
-TURN_S = 0.5
-TURNS = 4
-_WARM_UP_S = 1.5
+TURN_S = 1.0  # Shorter ones would overstate the agent, which hurries to catch up after each stop.
+TURNS = 3
+_WARM_UP_S = 1.0
 
 Launcher = Callable[[list[object]], list[object]]
 
@@ -49,15 +49,20 @@ class Copy:
 class Result:
     bare_ns: float
     slower: float
-    error: float  # The standard error of `slower`, over the pairs.
+    error: float  # The standard error of `slower`, over the rounds.
     launcher_share: float  # Of one core.
 
 
 def duel(command: list[object], once_a_frame: str, launcher: Launcher, pairs: int) -> Result:
-    """The command as it is, against what `launcher` makes of it. It calls the Xlib function `once_a_frame`.
+    return contest(command, once_a_frame, {"": launcher}, pairs)[""]
 
-    Two processes of one program can differ by several percent for life, so each pair is fresh. The copy that starts
-    first, and the one that has the first turn, change from pair to pair.
+
+def contest(
+    command: list[object], once_a_frame: str, launchers: Mapping[str, Launcher], rounds: int, prefix: Sequence[object] = ()
+) -> dict[str, Result]:
+    """The command as it is, against what each launcher makes of it. It calls the library function `once_a_frame`.
+
+    Two processes of one program can differ by several percent for life, so each round has fresh ones, in another order.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -65,22 +70,28 @@ def duel(command: list[object], once_a_frame: str, launcher: Launcher, pairs: in
             "frame_counter", folder, f"-DFUNCTION={once_a_frame}", "-shared", "-fPIC", "-ldl"
         )
         counted = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {shim}" exec "$@"', "sh", *command]
-        bare_ns, slower, shares = np.transpose(
-            [_pair(counted, launcher(counted), folder, is_swapped=number % 2 == 1) for number in range(pairs)]
-        )
-    return Result(bare_ns.mean(), slower.mean(), slower.std(ddof=1) / pairs**0.5, shares.mean())
+        commands = [[*prefix, *each] for each in (counted, *(launcher(counted) for launcher in launchers.values()))]
+        frames_ns, shares = np.transpose([_round(commands, folder, number) for number in range(rounds)], (2, 1, 0))
+    bare_ns, slower = frames_ns[0].mean(), frames_ns / frames_ns[0] - 1
+    return {
+        name: Result(bare_ns, slower[at].mean(), slower[at].std(ddof=1) / rounds**0.5, shares[at].mean())
+        for at, name in enumerate(launchers, 1)
+    }
 
 
-def _pair(command: list[object], launched: list[object], folder: Path, is_swapped: bool) -> tuple[float, float, float]:
-    first, second = (launched, command) if is_swapped else (command, launched)
-    with _warmed_up(first, folder / "first") as one, _warmed_up(second, folder / "second") as two:
-        bare, other = (two, one) if is_swapped else (one, two)
-        cpu_before_s = other.launcher_cpu_s()
-        for _ in range(TURNS):
-            one.take_turn()
-            two.take_turn()
-        share = (other.launcher_cpu_s() - cpu_before_s) / other.elapsed_s
-        return bare.frame_ns, other.frame_ns / bare.frame_ns - 1, share
+def _round(commands: list[list[object]], folder: Path, number: int) -> list[tuple[float, float]]:
+    """Each one's mean frame, and the share of a core that its launcher took."""
+    order = np.roll(np.arange(len(commands)), number).tolist()
+    with ExitStack() as stack:
+        copies = {at: stack.enter_context(_warmed_up(commands[at], folder / f"counter-{at}")) for at in order}
+        before_s = {at: copy.launcher_cpu_s() for at, copy in copies.items()}
+        for turn in range(TURNS):
+            for at in order[:: -1 if turn % 2 else 1]:
+                copies[at].take_turn()
+        return [
+            (copy.frame_ns, (copy.launcher_cpu_s() - before_s[at]) / copy.elapsed_s)
+            for at, copy in sorted(copies.items())
+        ]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-/* Preloaded, with FUNCTION defined as an Xlib function that the program calls once a frame. It counts frames the same
+/* Preloaded, with FUNCTION defined as a library function that the program calls once a frame. It counts frames the same
  * way under any profiler or none, in the file that FRAME_COUNTER names. */
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -20,7 +20,7 @@ class CallCollector(Collector):
 
     def __init__(self, probes: Probes) -> None:
         super().__init__(probes)
-        self._words = WordReader(MOST_RECORDS)
+        self._words = WordReader(MOST_RECORDS, TOTALS.dtype)
 
     def see_events(self, kind: str, columns: Columns, process: ProcessCapture) -> None:
         if kind == "zones" and process.reader.has_ended and process.end_ns == NEVER_NS:
@@ -34,8 +34,9 @@ class CallCollector(Collector):
             for words in ring.calls.read(ring.call_head):
                 found = _kept(self._words.read(words, ring.word_state, self.probes.clock, process.origin_ns), process)
                 if len(found.columns["start_ns"]):
-                    process.send(CALLS, found.columns)
-                    process.send(DETAILS, _details(found))
+                    process.send(CALLS, found.columns | found.scope_columns())
+                    if len(found.draws["call"]):
+                        process.send(DETAILS, _details(found))
                     totals = self._words.totals(found.columns, process.frame_edges_ns)
                     process.add(TOTALS, tables.concatenate([totals], TOTALS.dtype))
 
@@ -46,7 +47,7 @@ COLLECTOR = CallCollector
 def _details(found: Calls) -> Columns:
     rows = found.draws["call"]
     known = found.draws | {name: values.take(rows) for name, values in found.columns.items() if name in DETAILS.names}
-    return dict.fromkeys(DETAILS.names, np.broadcast_to(NOT_MEASURED, len(rows))) | known
+    return dict.fromkeys(DETAILS.names, np.broadcast_to(NOT_MEASURED, len(rows))) | known | found.scope_columns(rows)
 
 
 def _kept(found: Calls, process: ProcessCapture) -> Calls:

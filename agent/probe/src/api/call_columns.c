@@ -25,8 +25,8 @@ struct pieces {
 
 struct call_columns {
     int64_t *start_ns, *duration_ns;
-    uint16_t *function;
-    uint32_t *thread, *context, *zone;
+    uint16_t *function, *scope; /* A row of `scopes`, which has a new one at each change. */
+    struct scope *scopes;
     int64_t count;
 };
 
@@ -66,87 +66,131 @@ static inline int64_t to_ns(const struct pieces *pieces, struct piece *piece, ui
     return (int64_t)(piece->ns + (uint64_t)(int64_t)((double)(int64_t)(ticks - piece->ticks) * piece->slope));
 }
 
-/* The columns have room for `count` rows. True if the calls are in order, of known functions, and do not overlap. */
-EXPORT bool glprof_probe_read_words(const uint64_t *words, int64_t count, struct word_state *saved, const struct pieces *pieces,
-                                    struct call_columns *call_columns, struct draw_columns *draw_columns)
+/* Takes up the prefixes of the call that starts at `*start`. */
+static NOINLINE void apply_prefixes(struct word_state *state, uint64_t *start, uint64_t *duration)
 {
-    const struct call_columns calls = *call_columns;
-    struct draw_columns draws = *draw_columns;
-    struct word_state state = *saved;
+    if (state->given >> PREFIX_START_HIGH & 1)
+        *start = (uint64_t)state->prefixes[PREFIX_START_HIGH] << 32 | (uint32_t)*start;
+    if (state->given >> PREFIX_DURATION_HIGH & 1)
+        *duration |= (uint64_t)state->prefixes[PREFIX_DURATION_HIGH] << DURATION_BITS;
+}
+
+static struct scope scope_of(const struct word_state *state)
+{
+    return (struct scope){state->prefixes[PREFIX_THREAD], state->prefixes[PREFIX_CONTEXT], state->prefixes[PREFIX_ZONE]};
+}
+
+/* The columns have room for `count` rows, which is at most 65,536. True if the calls are in order, of known functions,
+ * and do not overlap. */
+EXPORT bool glprof_probe_read_words(const uint64_t *words, int64_t count, struct word_state *state, const struct pieces *pieces,
+                                    struct call_columns *calls, struct draw_columns *draws)
+{
+    int64_t *starts_ns = calls->start_ns, *durations_ns = calls->duration_ns, row = 0, draw = 0, last_end_ns = INT64_MIN;
+    uint16_t *functions = calls->function, *scopes = calls->scope, scope = 0;
+    uint64_t start = state->start;
+    uint32_t given = state->given;
     struct piece piece = {0};
-    int64_t row = 0, last_end_ns = INT64_MIN;
     bool is_sound = true;
+    calls->scopes[0] = scope_of(state);
     for (const uint64_t *word = words; word < words + count; word++) {
         uint32_t function = *word % MAX_FUNCTIONS, high_half = (uint32_t)(*word >> 32);
         uint64_t duration = (uint32_t)*word >> FUNCTION_BITS;
         if (function == PREFIX_WORD) {
             /* The thread is given again after a loss, which may have taken the call that a draw's size was for. */
-            if (duration < COUNT_OF(state.prefixes)) {
-                state.prefixes[duration] = high_half;
-                state.given = duration == PREFIX_THREAD ? 0 : state.given | 1u << duration;
+            if (duration < COUNT_OF(state->prefixes)) {
+                state->prefixes[duration] = high_half;
+                given = (duration == PREFIX_THREAD ? 0 : given) | 1u << duration;
             }
             continue;
         }
-        state.start += (uint64_t)(int32_t)(high_half - (uint32_t)state.start);
-        if (state.given) {
-            if (state.given >> PREFIX_START_HIGH & 1)
-                state.start = (uint64_t)state.prefixes[PREFIX_START_HIGH] << 32 | high_half;
-            if (state.given >> PREFIX_DURATION_HIGH & 1)
-                duration |= (uint64_t)state.prefixes[PREFIX_DURATION_HIGH] << DURATION_BITS;
-            if (state.given >> PREFIX_VERTICES & 1) {
-                draws.call[draws.count] = row;
-                draws.vertices[draws.count] = state.prefixes[PREFIX_VERTICES];
-                draws.instances[draws.count++] = state.given >> PREFIX_INSTANCES & 1 ? state.prefixes[PREFIX_INSTANCES] : 1;
-            }
-            state.given = 0;
+        start += (uint64_t)(int32_t)(high_half - (uint32_t)start);
+        if (given >> PREFIX_VERTICES & 1) {
+            draws->call[draw] = row;
+            draws->vertices[draw] = state->prefixes[PREFIX_VERTICES];
+            draws->instances[draw++] = given >> PREFIX_INSTANCES & 1 ? state->prefixes[PREFIX_INSTANCES] : 1;
         }
-        int64_t start_ns = to_ns(pieces, &piece, state.start), end_ns = to_ns(pieces, &piece, state.start + duration);
+        if (given % (1 << PREFIX_VERTICES)) {
+            uint64_t whole_start = start, whole_duration = duration;
+            state->given = given;
+            apply_prefixes(state, &whole_start, &whole_duration);
+            start = whole_start, duration = whole_duration;
+            struct scope latest = scope_of(state);
+            if (memcmp(&latest, &calls->scopes[scope], sizeof latest))
+                calls->scopes[scope += row > 0] = latest;
+        }
+        given = 0;
+        int64_t start_ns = to_ns(pieces, &piece, start), end_ns = to_ns(pieces, &piece, start + duration);
         is_sound &= (start_ns >= last_end_ns) & (end_ns >= start_ns) & (function < FUNCTION_COUNT);
         last_end_ns = end_ns;
-        calls.start_ns[row] = start_ns;
-        calls.duration_ns[row] = (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
-        calls.function[row] = (uint16_t)function;
-        calls.thread[row] = state.prefixes[PREFIX_THREAD];
-        calls.context[row] = state.prefixes[PREFIX_CONTEXT];
-        calls.zone[row++] = state.prefixes[PREFIX_ZONE];
+        starts_ns[row] = start_ns;
+        durations_ns[row] = (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+        functions[row] = (uint16_t)function;
+        scopes[row++] = scope;
     }
-    *saved = state;
-    call_columns->count = row;
-    draw_columns->count = draws.count;
+    state->start = start;
+    state->given = given;
+    calls->count = row;
+    draws->count = draw;
     return is_sound;
 }
 
-/* One total for each function and scope between each two edges. Returns how many. `slots` is zeroed, and its length a
- * power of two above the number of calls. */
+enum { SLOTS = 1 << 17 };
+
+/* Totals are numbered through all calls of `sum_calls`, so that nothing has to be cleared: an entry for an earlier number
+ * than those of the present frame is free. */
+struct sum_state {
+    uint64_t made;
+    uint64_t by_hash[SLOTS];
+    struct latest {
+        uint64_t run; /* Of calls with one scope in one frame. */
+        struct total *total;
+    } by_function[MAX_FUNCTIONS];
+    uint64_t run;
+};
+
+EXPORT const int64_t glprof_probe_sum_state_bytes = sizeof(struct sum_state);
+
+static NOINLINE struct total *find_total(struct sum_state *state, struct total *totals, uint64_t base, uint64_t first, struct total wanted)
+{
+    uint32_t slot = (wanted.function + (wanted.scope.thread + wanted.scope.context * 61 + wanted.scope.zone * 3571) * 4099) % SLOTS;
+    for (; state->by_hash[slot] > first; slot = (slot + 1) % SLOTS) {
+        struct total *total = &totals[state->by_hash[slot] - 1 - base];
+        if (total->function == wanted.function && memcmp(&total->scope, &wanted.scope, sizeof wanted.scope) == 0)
+            return total;
+    }
+    state->by_hash[slot] = ++state->made;
+    return memcpy(&totals[state->made - 1 - base], &wanted, sizeof wanted);
+}
+
+/* One total for each function and scope between each two edges. Returns how many. */
 EXPORT int64_t glprof_probe_sum_calls(const struct call_columns *call_columns, const int64_t *edges_ns, int64_t edge_count,
-                                      uint32_t *slots, int64_t slot_count, struct total *totals)
+                                      struct sum_state *state, struct total *totals)
 {
     const struct call_columns calls = *call_columns;
-    uint32_t count = 0, first = 0, mask = (uint32_t)slot_count - 1; /* A slot holds a row + 1; those up to `first` are stale. */
-    int64_t edge = 0, run_start_ns = 0, run_end_ns = INT64_MIN;
-    for (int64_t row = 0; row < calls.count; row++) {
-        int64_t duration_ns = calls.duration_ns[row];
-        if (calls.start_ns[row] >= run_end_ns) {
-            run_start_ns = calls.start_ns[row];
-            while (edge < edge_count && edges_ns[edge] <= run_start_ns)
-                edge++;
-            run_end_ns = edge < edge_count ? edges_ns[edge] : INT64_MAX;
-            first = count;
+    uint64_t base = state->made;
+    for (int64_t row = 0, edge = 0; row < calls.count;) {
+        int64_t first_ns = calls.start_ns[row];
+        while (edge < edge_count && edges_ns[edge] <= first_ns)
+            edge++;
+        int64_t last_ns = edge < edge_count ? edges_ns[edge] - 1 : INT64_MAX;
+        uint64_t first = state->made, run = 0;
+        for (int scope = -1; row < calls.count && calls.start_ns[row] <= last_ns; row++) {
+            if (calls.scope[row] != scope)
+                scope = calls.scope[row], run = ++state->run;
+            struct latest *latest = &state->by_function[calls.function[row]];
+            if (!LIKELY(latest->run == run)) {
+                struct total empty = {first_ns, calls.function[row], calls.scopes[scope], .min_ns = INT64_MAX};
+                *latest = (struct latest){run, find_total(state, totals, base, first, empty)};
+            }
+            struct total *total = latest->total;
+            int64_t duration_ns = calls.duration_ns[row];
+            total->count++;
+            total->total_ns += duration_ns;
+            if (!LIKELY(duration_ns >= total->min_ns && duration_ns <= total->max_ns)) {
+                total->min_ns = duration_ns < total->min_ns ? duration_ns : total->min_ns;
+                total->max_ns = duration_ns > total->max_ns ? duration_ns : total->max_ns;
+            }
         }
-        uint32_t function = calls.function[row];
-        struct scope scope = {calls.thread[row], calls.context[row], calls.zone[row]};
-        uint32_t slot = (function + (scope.thread + scope.context * 61 + scope.zone * 3571) * 4099) & mask;
-        while (slots[slot] > first && (totals[slots[slot] - 1].function != function || memcmp(&totals[slots[slot] - 1].scope, &scope, sizeof scope)))
-            slot = (slot + 1) & mask;
-        if (slots[slot] <= first) {
-            totals[count] = (struct total){run_start_ns, function, scope, .min_ns = duration_ns};
-            slots[slot] = ++count;
-        }
-        struct total *total = &totals[slots[slot] - 1];
-        total->count++;
-        total->total_ns += duration_ns;
-        total->min_ns = duration_ns < total->min_ns ? duration_ns : total->min_ns;
-        total->max_ns = duration_ns > total->max_ns ? duration_ns : total->max_ns;
     }
-    return count;
+    return (int64_t)(state->made - base);
 }
