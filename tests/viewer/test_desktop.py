@@ -145,7 +145,7 @@ def test_theme_size_and_tab_are_remembered(open_window, tmp_path):
 
 @pytest.mark.parametrize("text", ["", "glClear 250ms x3"])
 def test_recordings_without_frames_open_in_every_tab(open_window, tmp_path, text):
-    script = made._Script(text)
+    script = made._Script(text, times_calls=True)
     calls = made.rows("calls", script.rows["calls"])
     rows = {"calls": calls, "totals": made.totals_of(calls, made.rows("frames", []))}
     window = open_window(made.write(tmp_path / "a.glprof", "", more_rows=rows))
