@@ -58,7 +58,11 @@ def duel(command: list[object], once_a_frame: str, launcher: Launcher, pairs: in
 
 
 def contest(
-    command: list[object], once_a_frame: str, launchers: Mapping[str, Launcher], rounds: int, prefix: Sequence[object] = ()
+    command: list[object],
+    once_a_frame: str,
+    launchers: Mapping[str, Launcher],
+    rounds: int,
+    prefix: Sequence[object] = (),
 ) -> dict[str, Result]:
     """The command as it is, against what each launcher makes of it. It calls the library function `once_a_frame`.
 

@@ -38,7 +38,7 @@ def test_a_limit_on_frames_cuts_the_calls_too(bench):
 def test_a_program_that_ends_no_frame_is_not_waited_for(bench):
     sent_notes, rows = bench.finish(bench.capture(seconds=1))
     assert not len(rows("frames"))
-    assert "ended no frame" in sent_notes[0].text
+    assert "ended no frame" in sent_notes[-2].text
 
 
 def test_a_probe_of_another_layout_is_named(bench):

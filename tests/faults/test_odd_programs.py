@@ -1,12 +1,14 @@
 """Programs that once were harmed, or got a wrong figure in silence."""
 
 import resource
+import sys
 from collections import Counter
 
 import pytest
 
 from glprof_protocol.constants import NOT_MEASURED
-from tests.support import counts, opened, record, report
+from glprof_protocol.levels.stacks import Stack
+from tests.support import counts, named, opened, record, report
 
 
 @pytest.fixture
@@ -76,3 +78,23 @@ def test_a_program_without_address_space_keeps_its_totals_and_is_told_why(odd):
     path = odd("cramped")
     assert (counts(path)["glDepthMask"], report(path)["frames"]["count"]) == (2_000_000, 2)
     assert "`ulimit -v`" in warnings(path) and "faster" not in warnings(path)
+
+
+@pytest.mark.parametrize(
+    ("case", "function", "caller"), [("crash", "glBufferData", "crash"), ("hang", "glLineWidth", "make_mistake")]
+)
+def test_a_call_that_never_returned_has_its_caller(build, tmp_path, case, function, caller):
+    path = record(tmp_path / "r", [build("harm/odd"), case], "--gather", "stacks", "--seconds", 1, status=None)
+    selection = opened(path)
+    last = selection.rows("stacks")[-1:]
+    [frame] = selection.reader.note(Stack, selection.process, int(last["stack"][0])).native
+    assert (named(selection, last), frame.function, report(path)["ending"]["in_call"]) == ([function], caller, function)
+
+
+def test_a_library_on_a_relative_path_keeps_its_names(build, tmp_path):
+    library = build("harm/odd", "-shared", "-fPIC", "-Dmain=game_main")
+    launch = "import ctypes, os; game = ctypes.CDLL('odd'); os.chdir('/'); "
+    launch += "game.game_main(2, (ctypes.c_char_p * 2)(b'', b'crash'))"
+    command = ["sh", "-c", 'cd "$0"; LD_LIBRARY_PATH=. exec "$@"', library.parent, sys.executable, "-c", launch]
+    stacks = opened(record(tmp_path / "r", command, "--gather", "stacks", status=None)).reader.notes(Stack)
+    assert {"open_gl", "crash"} <= {frame.function for stack in stacks for frame in stack.native}

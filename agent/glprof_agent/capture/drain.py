@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from glprof_agent.capture.capture import Capture
 from glprof_agent.capture.collector import Collector, Probes
+from glprof_agent.capture.cost import CostMeter
 from glprof_agent.capture.gaps import Gaps, Stretch
 from glprof_agent.capture.process_capture import ProcessCapture
 from glprof_agent.shm import decode, layout
@@ -56,6 +57,7 @@ class Drain:
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
         self._looks_ns = deque([self._clock.now_ns()], maxlen=3)
         self._round = Round()
+        self._cost = CostMeter()
         self._capture: Capture | None = None
         self._listener: Listener | None = None
 
@@ -89,8 +91,11 @@ class Drain:
             if not may_wait or reader.has_ended:
                 self._read_rings(reader, is_last=is_last or reader.has_ended)
         self._add_news()
+        if capture:
+            self._round.notes += self._cost.notes(capture, readers, is_last=is_last)
         for reader in self._probes.processes.release_ended():
             self._probes.notes.forget(reader.number)
+            self._cost.forget(reader.number)
             self._gaps.pop(reader.number, None)
         done, self._round = self._round, Round()
         return done
@@ -135,6 +140,8 @@ class Drain:
             frames["flags"][in_gap] |= FrameFlag.GAP
         if self._listener:
             self._listener.add_frames(reader, frames, records["flags"])
+        elif not self._capture:
+            self._cost.watch(reader.number, frames)
         if self._capture and (captured := self._captured(reader)):
             limit_ns = captured[0].add_frames(frames)
             if limit_ns is not None:

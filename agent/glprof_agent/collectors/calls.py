@@ -1,18 +1,25 @@
 """The `calls` and `totals` levels: turns a ring's call records into the calls table, and sums those into totals."""
 
+import os
+from functools import partial
+
 import numpy as np
 
 from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.process_capture import NEVER_NS, ProcessCapture
+from glprof_agent.capture.spare_time import SpareTime
 from glprof_agent.shm import library
 from glprof_agent.shm.call_words import Calls, WordReader
 from glprof_agent.shm.decode import Columns
 from glprof_agent.shm.pool import MOST_RECORDS
+from glprof_agent.shm.process_reader import Ring
 from glprof_protocol import tables
 from glprof_protocol.constants import NOT_MEASURED, LossReason, Lost
 from glprof_protocol.levels.calls import CALLS, DETAILS, TOTALS
 from glprof_protocol.levels.frames import LOSSES, loss_rows
 from glprof_protocol.tables import Rows
+
+_FEW_WORDS = 10_000
 
 
 class CallCollector(Collector):
@@ -21,6 +28,7 @@ class CallCollector(Collector):
     def __init__(self, probes: Probes) -> None:
         super().__init__(probes)
         self._words = WordReader(MOST_RECORDS, TOTALS.dtype)
+        self._spare_time = SpareTime()
 
     def see_events(self, kind: str, columns: Columns, process: ProcessCapture) -> None:
         if kind == "zones" and process.reader.has_ended and process.end_ns == NEVER_NS:
@@ -32,13 +40,24 @@ class CallCollector(Collector):
     def pack(self, process: ProcessCapture) -> None:
         for ring in process.reader.rings.values():
             for words in ring.calls.read(ring.call_head):
-                found = _kept(self._words.read(words, ring.word_state, self.probes.clock, process.origin_ns), process)
-                if len(found.columns["start_ns"]):
-                    process.send(CALLS, found.columns | found.scope_columns())
-                    if len(found.draws["call"]):
-                        process.send(DETAILS, _details(found))
-                    totals = self._words.totals(found.columns, process.frame_edges_ns)
-                    process.add(TOTALS, tables.concatenate([totals], TOTALS.dtype))
+                work = partial(self._pack_words, words, ring, process)
+                # Inside the program, a thread that starves could keep the interpreter's lock from it.
+                if len(words) < _FEW_WORDS or process.reader.pid == os.getpid():
+                    work()
+                else:
+                    self._spare_time.run(work)
+
+    def close(self) -> None:
+        self._spare_time.close()
+
+    def _pack_words(self, words: Rows, ring: Ring, process: ProcessCapture) -> None:
+        found = _kept(self._words.read(words, ring.word_state, self.probes.clock, process.origin_ns), process)
+        if len(found.columns["start_ns"]):
+            process.send(CALLS, found.columns | found.scope_columns())
+            if len(found.draws["call"]):
+                process.send(DETAILS, _details(found))
+            totals = self._words.totals(found.columns, process.frame_edges_ns)
+            process.add(TOTALS, tables.concatenate([totals], TOTALS.dtype))
 
 
 COLLECTOR = CallCollector

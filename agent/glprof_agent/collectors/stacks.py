@@ -18,6 +18,7 @@ from glprof_protocol.notes import Note
 from glprof_protocol.packing import Count
 
 MAX_STACKS = 1 << 14
+_STUCK_NS = 500_000_000
 
 
 class SlowCall(notes.Note, frozen=True, kw_only=True):
@@ -31,13 +32,22 @@ class SlowCall(notes.Note, frozen=True, kw_only=True):
     python: Annotated[tuple[StackFrame, ...], Meta(max_length=64)]
 
 
+class LoadedCode(notes.Note, frozen=True, kw_only=True):
+    """From the probe. Its id is the address where it starts."""
+
+    size_bytes: Count
+    offset: Count
+    path: str
+
+
 class StackCollector(Collector):
     levels = ("stacks",)
-    probe_notes = (SlowCall,)
+    probe_notes = (SlowCall, LoadedCode)
 
     def __init__(self, probes: Probes) -> None:
         super().__init__(probes)
         self._ids: dict[object, int] = {}
+        self._code: dict[int, dict[int, LoadedCode]] = {}  # By process, the latest last.
         self._fresh: list[Note] = []
         self._asked: list[Stack] = []
         self._worker: Worker | None = None
@@ -53,7 +63,26 @@ class StackCollector(Collector):
         return warnings if was_busy else []
 
     def add_probe_note(self, note: Note, process: ProcessCapture) -> None:
-        assert isinstance(note, SlowCall)
+        if isinstance(note, LoadedCode):
+            code = self._code.setdefault(note.process, {})
+            code.pop(note.id, None)
+            code[note.id] = note
+        elif isinstance(note, SlowCall):
+            self._add_call(note, process)
+
+    def poll(self, process: ProcessCapture, *, is_last: bool) -> None:
+        """Of a call that never returned, only the caller is known."""
+        if not is_last:
+            return
+        reader, code = process.reader, self._code.pop(process.reader.number, {})
+        for thread, function, start, caller in reader.calls_under_way():
+            home = next((each for each in reversed(code.values()) if 0 < caller - each.id <= each.size_bytes), None)
+            if home and (reader.has_ended or process.now_ns() - process.past_ns(start) > _STUCK_NS):
+                frame = StackFrame(module=home.path, offset=caller - 1 - home.id + home.offset)
+                fields = {"start": start, "end": self.probes.clock.ticks(), "function": function, "thread": thread}
+                self._add_call(SlowCall(process=reader.number, native=(frame,), python=(), **fields), process)
+
+    def _add_call(self, note: SlowCall, process: ProcessCapture) -> None:
         if (stack := self._identify(note, process.reader.pid)) is None:
             process.count_lost(Lost.EVENTS, LossReason.STACK_LIMIT, 1)
             return

@@ -36,6 +36,7 @@ def frame_rows(records: Rows, clock: Clock) -> Rows:
         duration_ns=ends_ns - starts_ns,
         swap_ns=(records["swap_ticks"] * clock.ns_per_tick).clip(0, ends_ns - starts_ns),
         injected_ns=(records["own_ticks"] * clock.ns_per_tick).clip(0, ends_ns - starts_ns),
+        hooks_ns=(records["hook_ticks"] * clock.ns_per_tick).clip(0, np.minimum(ends_ns - starts_ns, 2**31 - 1)),
         flags=records["flags"] & (FrameFlag.EXPERIMENT | FrameFlag.RECOMPILED),
         **{name: records[name] for name in copied},
     )

@@ -81,7 +81,7 @@ class CallUnderWay(Structure):
 
 class FrameRecord(Structure):
     _fields_ = (
-        *((name, c_uint64) for name in ("start", "end", "swap_ticks", "own_ticks")),
+        *((name, c_uint64) for name in ("start", "end", "swap_ticks", "own_ticks", "hook_ticks")),
         # These are as in the frames table.
         *((name, c_int64) for name in ("cpu_ns", "queued_ns", "calls", "gl_ns", "gl_wait_ns", "present_ns")),
         *((name, c_int64) for name in ("sleep_ns", "preempted_ns", "probe_ns", "unknown_ns")),

@@ -11,6 +11,7 @@ class Level:
     name: str
     order: int  # Where it comes in lists.
     description: str
+    is_expensive: bool = False  # It can slow a frame down by half or more. Its description says so too.
     tables: tuple[Table, ...] = ()
     note_types: tuple[type[Note], ...] = ()
     needs: tuple[str, ...] = ()  # Levels that are gathered along with it.

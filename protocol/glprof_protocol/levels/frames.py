@@ -4,6 +4,7 @@ from glprof_protocol import notes
 from glprof_protocol.constants import LossReason, Lost
 from glprof_protocol.levels import Level
 from glprof_protocol.levels.tracks import TRACKS, Track
+from glprof_protocol.packing import Count
 from glprof_protocol.tables import INTERVAL, Rank, Rows, Table
 
 FRAMES = Table(
@@ -20,12 +21,33 @@ FRAMES = Table(
         # The frame on its thread, in parts that do not overlap, and the calls timed in it. What the parts leave was
         # spent running outside GL, if every call was timed. queries/breakdown.py explains them.
         " calls gl_ns gl_wait_ns present_ns sleep_ns preempted_ns probe_ns unknown_ns"
+        # In the probe's hooks around calls, estimated from some of them. It lies outside GL.
+        " hooks_ns:i4"
     ),
     rank=Rank.FRAMES,
     lost_as=Lost.FRAMES,
 )
 LOSSES = Table(name="losses", columns=f"{INTERVAL} what count why", is_clipped=True)
 GAPS = Table(name="gaps", columns=f"{INTERVAL} why", is_clipped=True, outlasts_frame=True)
+
+
+class CpuUse(notes.Note, frozen=True, kw_only=True):
+    """What a part of glprof took while this was recorded. Its id is one of those below."""
+
+    cpu_ns: Count
+    elapsed_ns: Count
+    process_name: str | None = None  # Tells whether the two were one process.
+
+
+AGENT_CPU_ID, RECORDER_CPU_ID = 1, 2
+
+
+class WatchedFrames(notes.Note, frozen=True, kw_only=True):
+    """A process's last seconds before the recording."""
+
+    count: Count
+    median_ns: Count
+
 
 ALWAYS = Level(
     name="frames",
@@ -43,6 +65,8 @@ ALWAYS = Level(
         notes.Label,
         notes.Gone,
         Track,
+        CpuUse,
+        WatchedFrames,
     ),
 )
 LEVELS = [ALWAYS]

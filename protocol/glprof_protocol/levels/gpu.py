@@ -84,9 +84,16 @@ LEVELS = [
     Level(
         name="draws",
         order=40,
-        description="GPU time and program of each draw, dispatch, clear and blit; shader source",
+        description="GPU time and program of each draw, dispatch, clear and blit; shader source. Expensive.",
+        is_expensive=True,
         tables=(DRAWS, PASSES, ZONES),
         note_types=(Program,),
     ),
-    Level(name="pixels", order=50, description="Samples passed and pipeline statistics of each draw", tables=(DRAWS,)),
+    Level(
+        name="pixels",
+        order=50,
+        description="Samples passed and pipeline statistics of each draw. Expensive.",
+        is_expensive=True,
+        tables=(DRAWS,),
+    ),
 ]

@@ -106,7 +106,9 @@ def as_json(report: Report) -> dict[str, Any]:
         "startup_ns": startup_ns(report.selection),
         "ending": _fields(find_ending(report.selection), "reason status signal in_call"),
         "breakdown": {f"{part}_ns": time_ns for part, time_ns in summary.breakdown.parts_ns.items()},
-        "probe": _fields(report.probe, "calls_ns injected_ns"),
+        "probe": _fields(
+            report.probe, "calls_ns hooks_ns injected_ns agent_cpu_share recorder_cpu_share watched_p50_ns"
+        ),
         "bound": _fields(summary.bound, "verdict evidence"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],

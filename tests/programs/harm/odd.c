@@ -127,6 +127,23 @@ static void threads(void)
     draw(1);
 }
 
+static void *call_for_ever(void *unused)
+{
+    eglMakeCurrent(display, NULL, NULL, make_context(COMPATIBILITY, NULL));
+    for (;; usleep(16000))
+        for (int call = 0; call < 3500; call++)
+            glDepthMask(GL_TRUE);
+}
+
+/* That many threads of 200,000 calls a second, beside one that draws. */
+static void busy(void)
+{
+    for (int made = 0; made < number; made++)
+        pthread_create(&(pthread_t){0}, NULL, call_for_ever, NULL);
+    for (;; usleep(16000))
+        draw(1);
+}
+
 /* Leaves itself next to no address space, and makes two million calls at once. */
 static void cramped(void)
 {
@@ -145,6 +162,6 @@ int main(int count, char **arguments)
     number = count > 2 ? atol(arguments[2]) : 0;
     open_gl(COMPATIBILITY, 16, 16);
 #define CASE(name) if (strcmp(arguments[1], #name) == 0) name()
-    CASE(jump); CASE(hang); CASE(crash); CASE(relay); CASE(windows); CASE(threads); CASE(cramped);
+    CASE(jump); CASE(hang); CASE(crash); CASE(relay); CASE(windows); CASE(threads); CASE(busy); CASE(cramped);
     _exit(0);
 }

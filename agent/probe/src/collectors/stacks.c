@@ -1,20 +1,20 @@
 /* The `stacks` level: the stack of a call that has proved slow. The agent turns modules and offsets into names. */
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/sandbox.h"
-#include "core/call.h"
+#include "collectors/modules.h"
+#include "core/frame.h"
 #include "shm/note.h"
 
 enum { MAX_NATIVE = 48, MAX_PYTHON = 24, SLOW_CALLS_PER_SECOND = 1000 };
 
 struct stack_frame {
     const void *address;
-    const char *module; /* Null for code that was made at run time. */
+    char *module; /* Null for code that was made at run time. */
     uintptr_t offset;
     bool is_ours;
 };
@@ -42,7 +42,6 @@ static struct {
     bool is_there;
 } python;
 
-static char program_path[4096];
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static atomic_bool is_prepared;
 
@@ -57,10 +56,20 @@ static void prepare(void)
                       FIND(Py_DecRef);
     if (!python.is_there)
         dlerror();
-    if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
-        strcpy(program_path, "program");
+    modules_prepare();
     backtrace(&(void *){0}, 1); /* The first one loads the unwinder. */
     is_prepared = true;
+}
+
+static bool is_ready(void)
+{
+    return is_prepared || UNLESS_SANDBOXED(pthread_once(&once, prepare));
+}
+
+ON(frame_started, struct thread *thread)
+{
+    if (thread->gather & GATHER_STACKS)
+        AS_OWN_TIME(thread, if (is_ready()) modules_announce());
 }
 
 ON(sandbox_closing, void)
@@ -84,7 +93,7 @@ static int locate(struct dl_phdr_info *object, size_t size, void *data)
     (void)size;
     for (struct stack_frame *level = data; level->address; level++) {
         if (!level->module && holds(object, level->address)) {
-            level->module = object->dlpi_name[0] ? object->dlpi_name : program_path;
+            level->module = module_path(object);
             level->offset = (uintptr_t)level->address - object->dlpi_addr;
             level->is_ours = holds(object, locate);
         }
@@ -129,8 +138,9 @@ static int read_python(const char *caller_module, struct python_frame *frames)
 
 static void take_stack(const struct call *call)
 {
-    if (!is_prepared && !UNLESS_SANDBOXED(pthread_once(&once, prepare)))
+    if (!is_ready())
         return session_count_lost(LOST_EVENTS, LOSS_REASON_SANDBOX, 1);
+    modules_announce();
     void *addresses[MAX_NATIVE];
     struct stack_frame frames[MAX_NATIVE + 1] = {0};
     int count = backtrace(addresses, MAX_NATIVE), first = 0;
@@ -162,6 +172,8 @@ static void take_stack(const struct call *call)
         note_integer(&note, "line", level->line > 0 ? level->line : 0);
     }
     note_end(&note);
+    for (int index = 0; index < count; index++)
+        free(frames[index].module);
 }
 
 ON(call_ended, const struct call *call)

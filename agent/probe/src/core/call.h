@@ -11,6 +11,7 @@ struct call {
     void *real;
     struct thread *thread; /* Null unless this is the program's own call, in a process that has had an agent. */
     uint64_t start, end;
+    uint64_t entered; /* Before its hooks, if those are being timed. Else 0. */
     uintptr_t surface; /* These are set by the hooks of a swap function. */
     int32_t width, height, swap_interval;
     uint16_t function;

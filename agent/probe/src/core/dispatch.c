@@ -6,6 +6,8 @@
 
 _Static_assert((int)FUNCTION_COUNT < (int)PREFIX_WORD && MAX_FUNCTIONS == 1 << FUNCTION_BITS, "raise MAX_FUNCTIONS");
 
+enum { HOOKS_TIMED_EVERY = 127 }; /* A prime, so as not to fall in step with the program. */
+
 void *_Atomic call_bypasses[FUNCTION_COUNT];
 _Atomic int call_rare_demands;
 
@@ -130,12 +132,27 @@ static inline void leave(struct call *call)
 
 bool call_enter(struct call *call, enum function function, const void *caller)
 {
-    return enter(call, function, caller);
+    bool is_own = enter(call, function, caller);
+    call->entered = call->is_plain && --call->thread->untimed_hooks < 0 ? clock_ticks() : 0;
+    return is_own;
+}
+
+/* One call stands for those whose hooks are not timed. One that was interrupted, or did long work, stands for none. */
+static NOINLINE void time_hooks(const struct call *call)
+{
+    struct thread *thread = call->thread;
+    uint64_t left = clock_ticks(), read_ticks = clock_ticks() - left;
+    uint64_t around_ticks = left - call->entered - (call->end - call->start);
+    if (around_ticks + read_ticks < thread->long_ticks / 16)
+        thread->hook_ticks += (int64_t)(around_ticks - 2 * read_ticks) * HOOKS_TIMED_EVERY;
+    thread->untimed_hooks = HOOKS_TIMED_EVERY - 1;
 }
 
 void call_leave(struct call *call)
 {
     leave(call);
+    if (!LIKELY(!call->entered))
+        time_hooks(call);
 }
 
 void *call_begin(struct call *call, enum function function, const void *caller)

@@ -93,6 +93,8 @@ void frame_end(const struct call *call)
     frame.surface = surface->id;
     frame.own_ticks = thread->own_ticks - thread->own_ticks_before_frame;
     thread->own_ticks_before_frame = thread->own_ticks;
+    frame.hook_ticks = thread->hook_ticks > 0 ? (uint64_t)thread->hook_ticks : 0;
+    thread->hook_ticks -= (int64_t)frame.hook_ticks;
     frame.swap_ticks = call->end - call->start;
     if (!is_shortly_before(now.ticks, surface->frame_start.ticks))
         surface->frame_start = now;

@@ -16,7 +16,7 @@ static void announce(const struct surface *surface, const struct call *call)
     if (surface->function >= 0)
         snprintf(name, sizeof name, "%s", function);
     else
-        snprintf(name, sizeof name, "%s %#lx", function[0] == 'e' ? "EGL surface" : "GLX drawable", surface->handle);
+        snprintf(name, sizeof name, "%s %#lx", function[0] == 'e' ? "EGL surface" : "GLX drawable", (unsigned long)surface->handle);
     struct note note = note_begin("surface", surface->id);
     note_text(&note, "name", name, -1);
     note_integer(&note, "context", surface->context_id);

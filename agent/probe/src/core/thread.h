@@ -27,6 +27,7 @@ struct thread {
     uint64_t calls, gl_ticks; /* Of the fast path's calls. */
     struct call_under_way *under_way; /* In its ring, if it has one. */
     struct queue_writer call_writer;
+    int32_t untimed_hooks; /* Calls with hooks that are to pass before those are timed again. */
 
     struct ring *ring; /* Null if none could be had. */
     struct queue_writer event_writer, frame_writer;
@@ -38,6 +39,7 @@ struct thread {
     uint32_t context_id, zone; /* With `id`, the scope of its calls. */
     bool scope_is_stored, ends_frames;
     uint64_t own_ticks, own_ticks_before_frame;
+    int64_t hook_ticks; /* In the frame under way. An estimate, which noise can make negative. */
     struct time_split frame_end; /* As of the return of the latest call that ended a frame. */
     struct thread *next_spare;
     _Alignas(16) char state[];

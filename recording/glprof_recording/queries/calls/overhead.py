@@ -11,9 +11,11 @@ from glprof_protocol.levels.calls import TOTALS
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._grouping import Columns, grouped
 from glprof_recording.queries._intervals import FrameFinder
+from glprof_recording.queries.calls import cost
 from glprof_recording.queries.calls.details import has_switches, off_cpu_ns
 from glprof_recording.queries.calls.functions import FunctionTotal, describe_totals, function_totals, summed_totals
 from glprof_recording.queries.frames.statistics import is_ordinary
+from glprof_recording.queries.frames.subsets import elapsed_ns, frame_spans, ordinary_frames
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.spans import Spans
@@ -26,10 +28,14 @@ class LeaveOut(StrEnum):
 
 @dataclass(frozen=True)
 class ProbeShare:
-    """Its mean cost in a frame, on the thread that ends frames."""
+    """What glprof cost. The first three are in a mean frame, on the thread that ends frames."""
 
     calls_ns: int | None  # Of timing calls, which can be taken off.
-    injected_ns: int | None  # Of its own GL work, which cannot.
+    hooks_ns: int | None  # Of following what they do.
+    injected_ns: int | None  # Of its own GL work.
+    agent_cpu_share: float | None  # Of one core.
+    recorder_cpu_share: float | None
+    watched_p50_ns: int | None  # The median frame just before the recording.
     explanation: str
 
 
@@ -74,45 +80,57 @@ def net_frame_times_ns(selection: Selection) -> Rows:
 
 
 def probe_share(selection: Selection) -> ProbeShare:
-    cost_ns, frames = selection.reader.header.call_cost_ns, selection.frames[is_ordinary(selection.frames)]
-    frame_ns = 0 if selection.is_sliced or not len(frames) else float(frames["duration_ns"].mean())
+    cost_ns, ordinary = selection.reader.header.call_cost_ns, ordinary_frames(selection)
+    has_frames = not selection.is_sliced and len(selection.all_frames) > 0 and is_ordinary(ordinary.frames[:1]).all()
+    count = len(ordinary.numbers) if has_frames else 0
 
     def a_frame(time_ns: int) -> str:
-        return f"{units.duration(time_ns)} a frame, or {units.percent(min(time_ns / frame_ns, 1))}"
+        return f"{units.duration(time_ns)} a frame, or {units.percent(min(time_ns * count / elapsed_ns(ordinary), 1))}"
 
-    calls_ns = injected_ns = None
+    def mean_ns(column: str) -> int | None:
+        values = ordinary.frames[column] if count else None
+        return None if values is None or values.max() < 0 else round(values.clip(min=0).mean())
+
+    calls_ns, hooks_ns, injected_ns = None, mean_ns("hooks_ns"), mean_ns("injected_ns")
     if not gathered(selection, "calls", "totals"):
-        text = "The probe timed no single call."
+        sentences = ["The probe timed no single call."]
     elif cost_ns is None:
-        text = "The probe's own cost was not measured."
+        sentences = ["The probe's own cost was not measured."]
     else:
-        text = f"The probe adds {units.duration(cost_ns)} to a call, as measured on the target"
-        if frame_ns:
-            calls = int(frame_thread_totals(selection, Spans.covering(frames))["count"].sum())
-            calls_ns = round(calls * cost_ns / len(frames))
-        text += "." if calls_ns is None else f": {a_frame(calls_ns)}."
-    if frame_ns and (injected_ns := round(frames["injected_ns"].clip(min=0).mean())):
-        text += (
-            f" Its GPU timers, stacks and thumbnails took {a_frame(injected_ns)}, with any wait for the GPU that the "
+        if count:
+            calls_ns = round(frame_thread_totals(selection, frame_spans(ordinary))["count"].sum() * cost_ns / count)
+        in_frame = "" if calls_ns is None else f": {a_frame(calls_ns)}"
+        sentences = [f"The probe adds {units.duration(cost_ns)} to a call, as measured on the target{in_frame}."]
+    if hooks_ns:
+        sentences.append(f"Following draws and bindings took {a_frame(hooks_ns)}.")
+    if injected_ns:
+        sentences.append(
+            f"Its GPU timers, stacks and thumbnails took {a_frame(injected_ns)}, with any wait for the GPU that the "
             "program would otherwise have had later."
         )
-    return ProbeShare(calls_ns, injected_ns, text)
+    if len(parts_ns := list(filter(None, (calls_ns, hooks_ns, injected_ns)))) > 1:
+        sentences.insert(0, f"In all, the probe took {a_frame(sum(parts_ns))}.")
+    cpu, watched = cost.cpu_shares(selection.reader), cost.watched_frames(selection)
+    sentences += cost.cpu_sentences(cpu)
+    if watched and count:
+        sentences.append(cost.watched_sentence(watched, int(np.median(ordinary.frames["duration_ns"]))))
+    watched_ns = watched.median_ns if watched else None
+    return ProbeShare(calls_ns, hooks_ns, injected_ns, *cpu, watched_ns, " ".join(sentences))
 
 
 def outside_gl_ns(selection: Selection) -> int | None:
     """In all the selected frames, the time of their thread that lies in none of its GL calls."""
-    if selection.surface is None or not gathered(selection, "calls", "totals") or not len(selection.frames):
+    if selection.surface is None or not gathered(selection, "calls", "totals") or not len(selection.all_frames):
         return None
-    if selection.thread is not None and not (selection.frames["thread"] == selection.thread).any():
+    if selection.thread is not None and selection.thread not in selection.frame_threads:
         return None
-    inside_ns = frame_thread_totals(selection, Spans.covering(selection.frames))["total_ns"].sum()
-    return max(int(selection.frames["duration_ns"].sum() - inside_ns), 0)
+    return max(elapsed_ns(selection) - int(frame_thread_totals(selection, frame_spans(selection))["total_ns"].sum()), 0)
 
 
 def frame_thread_totals(selection: Selection, spans: Spans) -> Rows:
     """TOTALS rows by function, for the threads that end the selected frames."""
     totals = summed_totals(replace(selection, thread=None, context=None), ["thread", "function"], spans)
-    return totals[np.isin(totals["thread"], np.unique(selection.frames["thread"]))]
+    return totals[np.isin(totals["thread"], selection.frame_threads)]
 
 
 def _costs_ns(header: notes.Header) -> tuple[float, float]:

@@ -1,0 +1,59 @@
+"""Runs heavy work on a thread that any of the program's threads pushes aside at once.
+
+The kernel takes a core that runs only such work for an idle one. Otherwise, while the agent packs calls on one core, a
+driver's thread that wakes is put on the same core as the thread that draws.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+_LOOK_EVERY_S = 0.5
+_LEAST_IDLE_CORES = 0.25
+_STARVED_S = 0.1
+_FIRST_PAUSE_S = 5
+
+
+class SpareTime:
+    """Such a thread starves on a busy machine, and cannot be raised again. There, the caller does the work."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "glprof spare time", _give_way)
+        self._has_room = False
+        self._looked_s, self._idle_s = time.monotonic(), _idle_s()
+        self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
+
+    def run(self, work: Callable[[], object]) -> None:
+        """Returns once the work is done, which should take a few milliseconds."""
+        now_s = time.monotonic()
+        if now_s > self._looked_s + _LOOK_EVERY_S:
+            idle_s = _idle_s()
+            self._has_room = idle_s - self._idle_s > _LEAST_IDLE_CORES * (now_s - self._looked_s)
+            self._looked_s, self._idle_s = now_s, idle_s
+        if not self._has_room or now_s < self._paused_until_s:
+            work()
+            return
+        self._thread.submit(work).result()
+        if time.monotonic() > now_s + _STARVED_S:
+            self._paused_until_s = time.monotonic() + self._pause_s
+            self._pause_s *= 2
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False)
+
+
+def _give_way() -> None:
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
+def _idle_s() -> float:
+    """Of the cores that the agent may use."""
+    names = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+    with suppress(OSError):
+        rows = [line.split() for line in Path("/proc/stat").read_text().splitlines() if line.startswith("cpu")]
+        return sum(int(row[4]) for row in rows if row[0] in names) / os.sysconf("SC_CLK_TCK")
+    return 0

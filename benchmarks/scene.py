@@ -1,0 +1,77 @@
+"""The headline: how much slower a game's frame gets on radeonsi, with glthread off and on, beside apitrace.
+
+BENCH_WAYS chooses some of the ways, BENCH_GLTHREAD one setting, and BENCH_FRAME_MS=0 leaves out the game's own work.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks._duel import Launcher, Result, contest
+from benchmarks._measure import figure, output_of, show
+from glprof_protocol import units
+from tests import support
+
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 8))
+FRAME_NS = float(os.environ.get("BENCH_FRAME_MS", 3.4)) * 1e6
+TARGETS = {"watched": 0.015, "frames": 0.015, "calls,gpu": 0.08, "calls,gpu,samples": 0.12, "apitrace": None}
+_FOR_EVER = 10**9
+_TRIAL_STEPS = 500
+
+
+def radeonsi() -> list[object]:
+    return [output_of([support.ROOT / "scripts/fetch-mesa"]).strip(), "amdgpu"]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        scene = support.compile_program("scene", folder, "-O2")
+        os.environ["mesa_glthread"] = "false"  # noqa: SIM112
+        steps = _steps_for_frame(scene)
+        ways = {way: _launcher(way, folder) for way in os.environ.get("BENCH_WAYS", " ".join(TARGETS)).split()}
+        for setting in os.environ.get("BENCH_GLTHREAD", "false true").split():
+            os.environ["mesa_glthread"] = setting  # noqa: SIM112
+            results = contest([scene, _FOR_EVER, steps], "sched_getcpu", ways, ROUNDS, radeonsi())
+            bare_ns = next(iter(results.values())).bare_ns
+            show(f"The scene with mesa_glthread={setting}, a frame", units.duration(bare_ns))
+            for way, result in results.items():
+                target = TARGETS.get(way)
+                verdict = (f"at most {target:.1%}", result.slower <= target) if target else ()
+                show(f"  slower: {way}", f"{result.slower:+.1%} ± {result.error:.1%}", *verdict)
+            if "calls,gpu" in results:
+                _show_stated_cost([scene, _FOR_EVER, steps], folder / "stated", results["calls,gpu"])
+        del os.environ["mesa_glthread"]  # noqa: SIM112
+
+
+def _steps_for_frame(scene: Path) -> int:
+    """How much of the game's own work makes the frame as long as is wanted."""
+    empty_ns, trial_ns = (
+        min(figure(output_of([*radeonsi(), scene, 150, steps]), "frame_ns") for _ in range(3))
+        for steps in (0, _TRIAL_STEPS)
+    )
+    show("The scene's GL calls alone, a frame", units.duration(empty_ns))
+    return max(round(_TRIAL_STEPS * (FRAME_NS - empty_ns) / (trial_ns - empty_ns)), 0)
+
+
+def _launcher(way: str, folder: Path) -> Launcher:
+    start: list[object] = [*support.GLPROF, "record", "-o", folder / way, "--force", "--gather", way, "--"]
+    if way == "watched":
+        start = [sys.executable, "-m", "benchmarks._watch", folder]
+    elif way == "apitrace":
+        start = ["apitrace", "trace", "--api", "egl", "-o", folder / "trace"]
+    return lambda command: [*start, *command]
+
+
+def _show_stated_cost(command: list[object], path: Path, measured: Result) -> None:
+    """From a run that is never stopped, since an agent hurries after each stop."""
+    options = ["-o", path, "--force", "--gather", "calls,gpu", "--delay", 1, "--seconds", 6]
+    output_of([*radeonsi(), *support.GLPROF, "record", *options, "--", *command])
+    probe = support.report(path)["probe"]
+    share = probe["agent_cpu_share"] + (probe["recorder_cpu_share"] or 0)
+    show("  agent and recorder under calls,gpu, of a core", f"{share:.1%}", "at most 10%", share <= 0.1)
+    stated_ns = probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]
+    ratio = measured.slower * measured.bare_ns / stated_ns
+    show("  the probe's cost as the recording states it", units.duration(stated_ns))
+    show("  the measured cost, as a multiple of that", f"{ratio:.2f}", "within 1.5", 1 / 1.5 <= ratio <= 1.5)
