@@ -31,7 +31,7 @@ if "TEST_PROBE" in os.environ:  # Only for the program: the agent's Python has n
     ]
 PATIENCE_S = 90
 _FIRST_ENVIRONMENT = dict(os.environ)  # With the real home, whose cache lasts.
-EVERYTHING = "calls,gpu,draws,pixels,memory,stacks,sched,thumbnails"
+EVERYTHING = "calls,gpu,draws,pixels,memory,state,stacks,sched,thumbnails"
 
 
 def start_xvfb(size="1600x1000"):

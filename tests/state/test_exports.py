@@ -23,4 +23,5 @@ def test_shaders_are_written_under_safe_names(scene, tmp_path):
     sources = {path.name: path.read_text() for path in (tmp_path / "shaders").iterdir()}
     assert sources.keys() == {"program-1-wall-paint.vert", "program-1-wall-paint.frag"}
     assert "uniform sampler2D image" in sources["program-1-wall-paint.frag"]
-    assert "no shader source" in glprof(*command, 0, status=2).stderr
+    command[1] = scene("frames")
+    assert "no shader source" in glprof(*command, 3, status=2).stderr

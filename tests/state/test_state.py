@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from glprof_protocol.levels.state import Message
 from glprof_recording.queries.calls.state import driver_messages, redundant_totals
+from glprof_recording.storage.amend import add_notes
 from tests import support
 from tests.support import glprof
 
@@ -31,7 +33,7 @@ def test_calls_show_their_objects_and_none_is_wrongly_redundant(scene, words):
 
 
 def test_redundant_calls_are_counted_marked_and_found(scene):
-    path = scene("state", "redundant")
+    path = scene("state,gpu", "redundant")
     counts = {total.name: total.count for total in redundant_totals(support.opened(path))}
     assert counts == {"glBindTexture": 3300, "glUniform4f": 3300}
     assert support.output("calls", path, "--frames", 3).count("texture 2 (bricks), redundant") == 300
@@ -61,6 +63,11 @@ def test_the_drivers_messages_are_had_and_the_program_sees_no_change(build, tmp_
     assert "GL_STATIC_DRAW" in message.text
     assert "GL_STATIC_DRAW" in kinds(path)["driver"]["sentence"]
     assert support.output("calls", path).count("driver: “") == message.count
+    if mode == "silent":  # llvmpipe has no registers to run out of, so this stands in for radeonsi.
+        for spilled, count in ((0, 0), (12, 1)):
+            text = f"Shader Stats: SGPRS: 32 VGPRS: 256 Spilled SGPRs: 3 Spilled VGPRs: {spilled} (PS, W64)"
+            add_notes(path, [Message(process=support.opened(path).process, id=message.id, kind="shader", text=text)])
+            assert ["registers" in each["sentence"] for each in support.report(path)["findings"]].count(True) == count
 
 
 def test_the_program_sees_no_change_as_recordings_start_and_stop(build, spawn, tmp_path):

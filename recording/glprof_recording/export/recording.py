@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from glprof_protocol import codec, gather, notes, tables
 from glprof_protocol.levels.frames import FRAMES
+from glprof_protocol.levels.gpu import Program
 from glprof_protocol.levels.thumbnails import Picture
 from glprof_protocol.tables import Rows, Table
 from glprof_recording.export import Progress
 from glprof_recording.export.output import replacing
 from glprof_recording.queries._intervals import scan_overlapping
+from glprof_recording.queries.gpu.programs import programs_used
 from glprof_recording.queries.selection import WAITS, Selection, merged_ranges
 from glprof_recording.storage.spans import Spans
 from glprof_recording.storage.writer import Writer
@@ -46,8 +48,11 @@ def _notes(selection: Selection) -> Iterator[notes.Note]:
         header, identity=secrets.token_hex(16), began_before_frames=is_from_start and header.began_before_frames
     )
     for note_type in gather.NOTE_TYPES.values():
-        if note_type not in (notes.Header, Picture):
+        if note_type not in (notes.Header, Picture, Program):
             yield from (note for note in reader.notes(note_type) if note.process in (0, selection.process))
+    used = programs_used(selection)
+    for program in reader.notes(Program, selection.process):  # Source can be most of a recording.
+        yield program if program.id in used or not selection.ranges else replace(program, shaders=[])
     for picture in np.unique(selection.rows("thumbnails")["picture"]).tolist():
         yield from filter(None, [reader.note(Picture, selection.process, picture)])
     if selection.ranges:

@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.levels.gpu import Program
 from glprof_recording.export import Progress
 from glprof_recording.export.output import replacing
+from glprof_recording.queries.gpu.programs import programs_used
 from glprof_recording.queries.selection import Selection
 
 # As glslangValidator knows them.
@@ -50,10 +49,9 @@ def _turn(count: int) -> str:
 
 
 def _programs(selection: Selection) -> list[Program]:
-    """All that the recording knows, or with some frames selected, those that drew in them."""
+    """All that the recording knows, or with some frames selected, those that were used in them."""
     programs = sorted(selection.reader.notes(Program, selection.process), key=lambda program: program.id)
     if selection.ranges:
-        parts = (rows for table in ("draws", "draw_states", "slow_draws") for rows in selection.scan(table))
-        drawn = {program for rows in parts for program in np.unique(rows["program"]).tolist()}
-        programs = [program for program in programs if program.id in drawn]
+        used = programs_used(selection)
+        programs = [program for program in programs if program.id in used]
     return [program for program in programs if program.shaders]

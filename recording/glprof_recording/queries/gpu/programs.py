@@ -59,6 +59,12 @@ def program_totals(selection: Selection) -> list[ProgramTotal]:
     return sorted(found, key=lambda total: (-(total.gpu_ns or 0), -(total.samples or 0), -total.draws, total.program))
 
 
+def programs_used(selection: Selection) -> set[int]:
+    """The ids of those that are known to have been linked, bound or drawn with."""
+    parts = (rows for table in ("draws", "draw_states", "slow_draws", "objects") for rows in selection.scan(table))
+    return {program for rows in parts for program in np.unique(rows["program"]).tolist()}
+
+
 def _columns(rows: Rows) -> Columns:
     columns = {"program": rows["program"], "draws": np.ones(len(rows), np.int64)}
     for figure in _FIGURES:
