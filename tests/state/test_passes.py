@@ -50,4 +50,5 @@ def test_a_long_range_keeps_its_count_and_its_worst_frame():
     rows["gpu_ns"][[2 * 777, 2 * 777 + 1, 4000]] = 50, 60, -1
     parts = [(part, np.full(len(part), 7)) for part in np.array_split(rows, 386)]
     found = per_frame(Selection(None, 1, 1, frames), parts)[7]
+    assert found.usual_total_ns == 2 * count
     assert (found.frames, found.median_ns, found.max_ns, found.worst_frame) == (count, 2, 110, 777)

@@ -4,13 +4,8 @@ from tests.viewer import driving
 from tests.viewer.conftest import open_window  # noqa: F401
 
 
-def cells(table):
-    model = table.model()
-    return [[model.index(row, at).data() for at in range(model.columnCount())] for row in range(model.rowCount())]
-
-
 def test_the_tabs_show_redundant_calls_and_named_passes(open_window, scene):  # noqa: F811
     window = open_window(scene("state,gpu", "redundant"))
-    assert {row[0] for row in cells(driving.show_tab(window, "State").redundant)} == {"glBindTexture", "glUniform4f"}
-    [main] = [row for row in cells(driving.show_tab(window, "Passes").table) if row[0] == "320×240 RGBA8 + D24"]
+    assert {row[0] for row in driving.show_tab(window, "State").redundant.texts()} == {"glBindTexture", "glUniform4f"}
+    [main] = [row for row in driving.show_tab(window, "Passes").table.texts() if row[0] == "320×240 RGBA8 + D24"]
     assert main[4:6] == ["11", "3"]

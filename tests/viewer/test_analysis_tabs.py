@@ -96,7 +96,7 @@ def test_zones_have_gl_calls_as_leaves(window):
 
 def test_passes_and_textures(window):
     tab = driving.show_tab(window, "Passes")
-    assert [(row[0], row[2], row[3]) for row in tab.table.texts()] == [
+    assert [(row[0], row[3], row[1]) for row in tab.table.texts()] == [
         ("scene", "66.7%", "3.00 ms"),
         ("scene › <b>sky", "22.2%", "1.00 ms"),
         ("default framebuffer", "11.1%", "500 µs"),

@@ -167,7 +167,7 @@ def _programs(report: Report) -> Section:
 
 def _per_frame(total: PassTotal | ProgramTotal) -> list[str]:
     times = total.per_frame
-    return [duration(times.median_ns), duration(times.max_ns), units.percent(total.share), f"{times.frames:,}"]
+    return [duration(times.median_ns), duration(times.max_ns), units.percent(times.share), f"{times.frames:,}"]
 
 
 def _mean(count: int | None, total: ProgramTotal) -> float | None:

@@ -12,17 +12,22 @@ from glprof_viewer.workspace import Workspace
 
 T = TypeVar("T", bound=PassTotal | ProgramTotal)
 
-SORT_BY = "GPU median"
+SORT_BY = "Share"
 
 
 def per_frame_columns() -> list[Column[T]]:
     usual, worst = "Its GPU time in a usual frame, of those in which it ran", "In its worst frame, as with a compile"
-    share = "Of all GPU time in these frames"
+    share = "Of GPU time, by its median and the frames in which it ran"
     return [
-        Column(SORT_BY, lambda total: total.per_frame.median_ns, units.duration, usual),
+        Column("GPU median", lambda total: total.per_frame.median_ns, units.duration, usual),
         Column("Max", lambda total: total.per_frame.max_ns, units.duration, worst),
         Column(
-            "Share", lambda total: total.share, units.percent, share, bar=True, colour=lambda _: theme.colours().gpu
+            SORT_BY,
+            lambda total: total.per_frame.share,
+            units.percent,
+            share,
+            bar=True,
+            colour=lambda _: theme.colours().gpu,
         ),
         Column("Frames", lambda total: total.per_frame.frames, whole_number, "In how many it ran"),
     ]

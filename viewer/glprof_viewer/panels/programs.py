@@ -43,7 +43,6 @@ class ProgramsTab(Tab[_Answer]):
             [
                 Column("Program", lambda total: total.name),
                 *per_frame_columns(),
-                Column("Per draw", lambda total: total.mean_gpu_ns, units.duration, "Mean GPU time of one draw"),
                 Column("Draws", lambda total: total.draws, whole_number),
                 Column("Vertices", lambda total: total.vertices, units.quantity),
                 Column("Pixels", lambda total: total.samples, units.quantity, "Samples passed. Gather “pixels”."),
@@ -68,7 +67,7 @@ class ProgramsTab(Tab[_Answer]):
         detail = widgets.column(top, *(make(self) for make in EXTRAS), self.source, self.statistics)
         detail.setStretchFactor(self.source, 1)
         listing = widgets.column(self.table, self.method)
-        return widgets.split("programs", widgets.holding(listing), widgets.holding(detail), 0.55)
+        return widgets.split("programs", widgets.holding(listing), widgets.holding(detail), 0.6)
 
     def ask(self, selection: Selection) -> _Answer:
         programs, timer = program_totals(selection), gpu_timer(selection)
@@ -80,7 +79,7 @@ class ProgramsTab(Tab[_Answer]):
         self.table.set_rows(answer.programs)
         self.method.setText(answer.method)
         # The costliest is shown until the user chooses one.
-        self._describe(self.table.current or max(answer.programs, key=lambda total: total.per_frame.median_ns or 0))
+        self._describe(self.table.current or max(answer.programs, key=lambda total: total.per_frame.share or 0))
 
     def forget(self) -> None:
         self.table.choose(None)
@@ -125,7 +124,8 @@ def _pipeline_statistics(total: ProgramTotal) -> str:
         "vertex shader runs": total.vertex_invocations,
         "fragment shader runs": total.fragment_invocations,
     }
-    return " · ".join(f"{units.quantity(count)} {name}" for name, count in figures.items() if count is not None)
+    parts = [f"{units.quantity(count)} {name}" for name, count in figures.items() if count is not None]
+    return " · ".join([f"{units.duration(total.mean_gpu_ns)} per draw"] * (total.mean_gpu_ns is not None) + parts)
 
 
 def install(workspace: Workspace) -> None:

@@ -1,7 +1,7 @@
 """What each thing cost the GPU in a usual frame and in its worst. A mean would spread one compile over all."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class PerFrame:
     median_ns: int | None = None
     max_ns: int | None = None
     worst_frame: int | None = None  # Its number.
+    share: float | None = None  # Of the sum of `usual_total_ns`.
 
     @property
     def usual_total_ns(self) -> int | None:
@@ -67,6 +68,10 @@ def per_frame(selection: Selection, parts: Iterable[tuple[Rows, Rows]]) -> dict[
         sampled_ns = own["gpu_ns"][own["is_sampled"] > 0]
         median_ns = round(float(np.median(sampled_ns if len(sampled_ns) else own["gpu_ns"])))
         found[key] = PerFrame(counts[key], median_ns, max_ns, int(selection.numbers[frame]))
+    whole_ns = sum(each.usual_total_ns or 0 for each in found.values())
+    for key, each in found.items():
+        if whole_ns and each.usual_total_ns is not None:
+            found[key] = replace(each, share=each.usual_total_ns / whole_ns)
     return found
 
 
