@@ -9,6 +9,7 @@ import pytest
 from tests import support
 
 TESTS = ["tests/gpu/test_leaving_gl.py", "tests/gpu/test_objects.py", "tests/inside/test_api.py", "tests/experiments"]
+TESTS += ["tests/state/test_state.py", "tests/state/test_passes.py"]
 CHOSEN = "not viewer and not death and not python and not without and not does_not_draw and not edit_is"
 
 
