@@ -28,7 +28,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
 endif()
 # The stack protector would add to every recorded call, and a wrapper holds no buffer.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
-set_source_files_properties(src/api/planes.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(src/api/call_planes.c PROPERTIES COMPILE_OPTIONS -O3)
 target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow -Wno-unused-parameter $<$<BOOL:${GLPROF_WERROR}>:-Werror>)
 # Symbolic: the address of a wrapper must be ours, even where the program defines a function of that name.
 # Nodelete: the program may hold pointers to wrappers for as long as it lives.

@@ -1,7 +1,7 @@
 """Packs a table into a chunk: each column as the byte planes that it needs, under zstd."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -26,7 +26,6 @@ _MAX_COLUMNS = 32
 _per_thread = threading.local()
 
 Columns = Rows | Mapping[str, Rows]
-Split = Callable[[Rows], tuple[int, bytes]]
 
 
 class Chunk(Struct, frozen=True, array_like=True):
@@ -39,7 +38,7 @@ class Chunk(Struct, frozen=True, array_like=True):
     data: bytes
 
 
-class _Column(Struct, array_like=True):
+class Column(Struct, array_like=True):
     name: str
     base: Int64
     width_bytes: Annotated[int, Meta(ge=0, le=8)]
@@ -49,25 +48,14 @@ class _Description(Struct, array_like=True):
     """Under the same checksum as the planes."""
 
     first_ns: Int64
-    columns: Annotated[list[_Column], Meta(max_length=_MAX_COLUMNS)]
+    columns: Annotated[list[Column], Meta(max_length=_MAX_COLUMNS)]
 
 
-def _split(values: Rows) -> tuple[int, bytes]:
-    """A base that no value lies below, and the byte planes of their offsets from it, the lowest first."""
-    base = int(values.min())
-    if not (width_bytes := ((int(values.max()) - base).bit_length() + 7) // 8):
-        return base, b""
-    # The narrower the type, the quicker numpy is.
-    offsets = values.astype(f"u{1 << (width_bytes - 1).bit_length()}")
-    offsets -= base % (1 << 8 * offsets.itemsize)
-    return base, b"".join((offsets >> 8 * plane).astype(np.uint8) for plane in range(width_bytes))
-
-
-def encode(table: str, process: int, rows: Columns, names: Sequence[str] = (), split: Split = _split) -> list[Chunk]:
+def encode(table: str, process: int, rows: Columns, names: Sequence[str] = ()) -> list[Chunk]:
     """`names` chooses some of the table's columns."""
     names = names or TABLES[table].names
     return [
-        _encode_one(table, process, {name: rows[name][at : at + MAX_ROWS] for name in names}, split)
+        _encode_one(table, process, {name: rows[name][at : at + MAX_ROWS] for name in names})
         for at in range(0, len(rows["start_ns"]), MAX_ROWS)
     ]
 
@@ -76,24 +64,35 @@ def encode_block(table: str, process: int, rows: Rows) -> Chunk:
     return _encode_one(table, process, {name: rows[name] for name in TABLES[table].names})
 
 
-def _encode_one(table: str, process: int, columns: dict[str, Rows], split: Split = _split) -> Chunk:
+def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
     starts_ns = columns["start_ns"]
-    ends_ns = starts_ns + columns["duration_ns"] if "duration_ns" in columns else starts_ns
+    ends_ns = starts_ns + columns.get("duration_ns", 0)
     first_ns = int(starts_ns.min())
     # The gap since the last row ended is a far smaller number than the time itself.
     gaps_ns = np.empty(len(starts_ns), np.int64)
     gaps_ns[0] = starts_ns[0] - first_ns
     np.subtract(starts_ns[1:], ends_ns[:-1], out=gaps_ns[1:])
 
-    described: list[_Column] = []
-    planes: list[bytes] = []
+    described: list[Column] = []
+    planes: list[Any] = []
     for name, values in (columns | {"start_ns": gaps_ns}).items():
-        base, own_planes = split(values)
-        described.append(_Column(name, base, len(own_planes) // len(values)))
-        planes.append(own_planes)
-    description = packing.pack(_Description(first_ns, described))
-    data = _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, *planes]))
+        is_constant = values.strides == (0,)
+        base = int(values[0] if is_constant else values.min())
+        width_bytes = 0 if is_constant else ((int(values.max()) - base).bit_length() + 7) // 8
+        described.append(Column(name, base, width_bytes))
+        if width_bytes:
+            # The narrower the type, the quicker numpy is.
+            offsets = values.astype(f"u{1 << (width_bytes - 1).bit_length()}")
+            offsets -= base % (1 << 8 * offsets.itemsize)
+            planes += [(offsets >> 8 * plane if plane else offsets).astype(np.uint8) for plane in range(width_bytes)]
+    data = compress(first_ns, described, planes)
     return Chunk(table, process, first_ns, int(starts_ns.max()), int(ends_ns.max()), len(starts_ns), data)
+
+
+def compress(first_ns: int, columns: list[Column], planes: Sequence[Any]) -> bytes:
+    """A chunk's data, from its columns' planes in order."""
+    description = packing.pack(_Description(first_ns, columns))
+    return _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, *planes]))
 
 
 def decode(chunk: Chunk) -> Rows:

@@ -8,7 +8,7 @@ from glprof_agent.capture.frame_limit import FrameLimit
 from glprof_agent.capture.gaps import Gaps
 from glprof_agent.capture.spool import Spool
 from glprof_agent.capture.trigger import Trigger
-from glprof_agent.shm import decode, planes
+from glprof_agent.shm import decode
 from glprof_agent.shm.clock import Clock
 from glprof_agent.shm.process_reader import ProcessReader
 from glprof_protocol import codec, gather, notes, tables
@@ -82,7 +82,9 @@ class ProcessCapture:
 
     def send(self, table: Table, rows: codec.Columns) -> None:
         """For rows that are in order, and within the recording's time."""
-        chunks = codec.encode(table.name, self.reader.number, rows, split=planes.split)
+        self.send_chunks(codec.encode(table.name, self.reader.number, rows))
+
+    def send_chunks(self, chunks: list[codec.Chunk]) -> None:
         if self._trigger:
             self._trigger.hold(chunks)
         else:
@@ -118,7 +120,7 @@ class ProcessCapture:
 
     def send_frames(self) -> None:
         frames, self._frames = tables.concatenate(self._frames, FRAMES.dtype), []
-        self._spool.add_chunks(codec.encode(FRAMES.name, self.reader.number, frames, split=planes.split))
+        self._spool.add_chunks(codec.encode(FRAMES.name, self.reader.number, frames))
 
     def send_the_rest(self, *, is_last: bool) -> None:
         for start_ns, end_ns, why in self.gaps.take_fresh():

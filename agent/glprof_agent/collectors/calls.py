@@ -9,12 +9,10 @@ from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.process_capture import NEVER_NS, ProcessCapture
 from glprof_agent.capture.spare_time import SpareTime
 from glprof_agent.shm import library
-from glprof_agent.shm.call_words import Calls, WordReader
+from glprof_agent.shm.call_words import Calls
 from glprof_agent.shm.decode import Columns
-from glprof_agent.shm.pool import MOST_RECORDS
 from glprof_agent.shm.process_reader import Ring
-from glprof_protocol import tables
-from glprof_protocol.constants import NOT_MEASURED, LossReason, Lost
+from glprof_protocol.constants import LossReason, Lost
 from glprof_protocol.levels.calls import CALLS, DETAILS, TOTALS
 from glprof_protocol.levels.frames import LOSSES, loss_rows
 from glprof_protocol.tables import Rows
@@ -27,7 +25,7 @@ class CallCollector(Collector):
 
     def __init__(self, probes: Probes) -> None:
         super().__init__(probes)
-        self._words = WordReader(MOST_RECORDS, TOTALS.dtype)
+        self._calls = Calls(TOTALS.dtype)
         self._spare_time = SpareTime()
 
     def see_events(self, kind: str, columns: Columns, process: ProcessCapture) -> None:
@@ -51,43 +49,35 @@ class CallCollector(Collector):
         self._spare_time.close()
 
     def _pack_words(self, words: Rows, ring: Ring, process: ProcessCapture) -> None:
-        found = _kept(self._words.read(words, ring.word_state, self.probes.clock, process.origin_ns), process)
-        if len(found.columns["start_ns"]):
-            process.send(CALLS, found.columns | found.scope_columns())
-            if len(found.draws["call"]):
-                process.send(DETAILS, _details(found))
-            totals = self._words.totals(found.columns, process.frame_edges_ns)
-            process.add(TOTALS, tables.concatenate([totals], TOTALS.dtype))
+        calls = self._calls
+        is_sound = calls.read(words, ring.word_state, self.probes.clock, process.origin_ns)
+        if len(calls):
+            _keep_wanted(calls, is_sound, process)
+        if len(calls):
+            process.send_chunks(calls.chunks(process.reader.number, CALLS, DETAILS))
+            process.add(TOTALS, calls.totals(process.frame_edges_ns))
 
 
 COLLECTOR = CallCollector
 
 
-def _details(found: Calls) -> Columns:
-    rows = found.draws["call"]
-    known = found.draws | {name: values.take(rows) for name, values in found.columns.items() if name in DETAILS.names}
-    return dict.fromkeys(DETAILS.names, np.broadcast_to(NOT_MEASURED, len(rows))) | known | found.scope_columns(rows)
-
-
-def _kept(found: Calls, process: ProcessCapture) -> Calls:
-    starts_ns, durations_ns = found.columns["start_ns"], found.columns["duration_ns"]
-    if not len(starts_ns):
-        return found
-    end_ns = int(starts_ns[-1]) + int(durations_ns[-1])
-    is_sound = found.is_sound and durations_ns[-1] >= 0 and starts_ns[0] >= -process.origin_ns
+def _keep_wanted(calls: Calls, is_sound: bool, process: ProcessCapture) -> None:
+    starts_ns, durations_ns = calls["start_ns"], calls["duration_ns"]
+    first_ns, last_ns = int(starts_ns[0]), int(starts_ns[-1])
+    is_sound = is_sound and -process.origin_ns <= first_ns <= last_ns + int(durations_ns[-1]) <= process.now_ns()
     in_gap = process.gaps.touch(starts_ns, durations_ns, process.origin_ns)
-    if not is_sound or end_ns > process.now_ns() or in_gap is not None:
-        found = _drop_absurd(found, in_gap, process)
-        starts_ns = found.columns["start_ns"]
-    if len(starts_ns) and (starts_ns[0] < process.start_ns or starts_ns[-1] >= process.end_ns):
-        found = found.where((starts_ns >= process.start_ns) & (starts_ns < process.end_ns))
-    return found
+    if in_gap is not None and in_gap.any():
+        is_sound = False
+    if not is_sound:
+        _drop_absurd(calls, in_gap, process)
+    if not is_sound or first_ns < process.start_ns or last_ns >= process.end_ns:
+        calls.keep((calls["start_ns"] >= process.start_ns) & (calls["start_ns"] < process.end_ns))
 
 
-def _drop_absurd(found: Calls, in_gap: Rows | None, process: ProcessCapture) -> Calls:
+def _drop_absurd(calls: Calls, in_gap: Rows | None, process: ProcessCapture) -> None:
     """Calls that hold a gap, and whatever a clock step or a stray write of the program has made."""
-    starts_ns, durations_ns, now_ns = found.columns["start_ns"], found.columns["duration_ns"], process.now_ns()
-    sound = found.columns["function"] < len(library.function_names())
+    starts_ns, durations_ns, now_ns = calls["start_ns"], calls["duration_ns"], process.now_ns()
+    sound = calls["function"] < len(library.function_names())
     sound &= (starts_ns >= -process.origin_ns) & (starts_ns <= now_ns)
     sound &= (durations_ns >= 0) & (durations_ns <= now_ns - starts_ns)
     sound &= starts_ns >= np.maximum.accumulate(np.where(sound, starts_ns, -NEVER_NS))
@@ -97,7 +87,7 @@ def _drop_absurd(found: Calls, in_gap: Rows | None, process: ProcessCapture) -> 
         times_ns = starts_ns[~sound].clip(process.start_ns, now_ns)
         counts = {Lost.CALLS: count, Lost.TOTALS: count}
         process.add(LOSSES, loss_rows(int(times_ns.min()), int(times_ns.max()), counts, LossReason.BAD_TIME))
-    return found.where(sound)
+    calls.keep(sound)
 
 
 def _overflow_losses(starts_ns: Rows, durations_ns: Rows, counts: Rows, reasons: Rows) -> Rows:

@@ -1,102 +1,106 @@
-"""Turns the words of a call queue into columns, and sums those. The probe's api/call_columns.c does the work."""
+"""Turns the words of a call queue into columns, totals and chunks. The probe's api/call_*.c do the work."""
 
-import ctypes
-from ctypes import byref, c_int64, c_uint32, c_uint64, c_void_p
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from ctypes import Structure, byref, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
 import numpy as np
 
 from glprof_agent.shm import layout, library
 from glprof_agent.shm.clock import Clock
-from glprof_protocol.constants import SLICE_NS
-from glprof_protocol.tables import Rows
+from glprof_agent.shm.pool import MOST_RECORDS
+from glprof_protocol import codec
+from glprof_protocol.constants import NOT_MEASURED, SLICE_NS
+from glprof_protocol.tables import Rows, Table
 
-Columns = dict[str, Rows]
-
-_CALL_TYPES = {"start_ns": "i8", "duration_ns": "i8", "function": "u2", "scope": "u2"}
-_DRAW_TYPES = {"call": "i8", "vertices": "u4", "instances": "u4"}
+_MOST_COLUMNS = 7
 
 
-class WordState(ctypes.Structure):
+class WordState(Structure):
     _fields_ = (("start", c_uint64), ("given", c_uint32), ("prefixes", c_uint32 * len(layout.Prefix)))
 
 
-@dataclass
+class _Pieces(Structure):
+    _fields_ = (*((name, c_void_p) for name in ("ticks", "ns", "slopes")), ("count", c_int64), ("origin_ns", c_int64))
+
+
+class _Columns(Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("count", "draw_count")),
+        *((name, c_int64 * MOST_RECORDS) for name in ("start_ns", "duration_ns")),
+        *((name, c_uint16 * MOST_RECORDS) for name in ("function", "scope")),
+        *((name, c_uint32 * MOST_RECORDS) for name in ("call", "vertices", "instances")),
+        ("scopes", c_uint32 * 3 * MOST_RECORDS),
+    )
+
+
+class _Planes(Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("first_ns", "last_ns", "end_ns", "size_bytes", "column_count")),
+        ("columns", c_int64 * (2 * _MOST_COLUMNS)),
+        ("bytes", c_uint8 * (_MOST_COLUMNS * 8 * MOST_RECORDS)),
+        ("halves", c_uint32 * MOST_RECORDS * 2),
+    )
+
+
 class Calls:
-    columns: Columns
-    scopes: Rows  # For each value of `scope`, its thread, context and zone.
-    draws: Columns  # `call` is a row of the columns.
-    is_sound: bool  # They are in order, of known functions, and do not overlap.
+    """The calls that were last read. Its arrays are kept, since page faults would cost more than the work."""
 
-    def where(self, kept: Rows) -> "Calls":
-        is_kept = kept[self.draws["call"]]
-        draws = {name: values[is_kept] for name, values in self.draws.items()}
-        draws["call"] = np.cumsum(kept)[draws["call"]] - 1
-        return Calls({name: values[kept] for name, values in self.columns.items()}, self.scopes, draws, self.is_sound)
+    def __init__(self, total_type: np.dtype[Any]) -> None:
+        self._library, self._columns, self._planes = library.load(), _Columns(), _Planes()
+        self._arrays = {name: np.asarray(getattr(self._columns, name)) for name, *_ in _Columns._fields_[2:]}
+        self._sum_state = (c_uint8 * c_int64.in_dll(self._library, "glprof_probe_sum_state_bytes").value)()
+        self._totals = np.empty(MOST_RECORDS, total_type)
 
-    def scope_columns(self, rows: Rows | None = None) -> Columns:
-        """Of those calls, or of all."""
-        scope, names = self.columns["scope"], ("thread", "context", "zone")
-        used, count = self.scopes[: int(scope[-1]) + 1], len(scope if rows is None else rows)
-        return {
-            name: np.ndarray(count, np.uint32, values[:1].tobytes(), strides=(0,))
-            if len(used) == 1 or values.min() == values.max()
-            else values.take(scope if rows is None else scope.take(rows))
-            for name, values in zip(names, used.T, strict=True)
-        }
+    def __len__(self) -> int:
+        return int(self._columns.count)
 
+    def __getitem__(self, name: str) -> Rows:
+        return self._arrays[name][: self._columns.count]
 
-class WordReader:
-    """It keeps its arrays, since fresh ones would cost more in page faults than the work itself. What a method returns
-    holds until it is next called."""
+    def read(self, words: Rows, state: WordState, clock: Clock, origin_ns: int) -> bool:
+        """True if they are in order, of known functions, and do not overlap."""
+        pieces = _Pieces(*map(_address, clock.piece_columns), len(clock.piece_columns[0]), origin_ns)
+        arguments = _address(words), c_int64(len(words)), byref(state), byref(pieces), byref(self._columns)
+        return bool(self._library.glprof_probe_read_words(*arguments))
 
-    def __init__(self, most_words: int, total_type: np.dtype[Any]) -> None:
-        self._calls, self._draws = (
-            {name: np.empty(most_words, kind) for name, kind in types.items()} for types in (_CALL_TYPES, _DRAW_TYPES)
-        )
-        self._scopes = np.empty((most_words, 3), np.uint32)
-        self._sum_state = np.zeros(c_int64.in_dll(library.load(), "glprof_probe_sum_state_bytes").value, np.uint8)
-        self._totals = np.empty(most_words, total_type)
+    def keep(self, kept: Rows) -> None:
+        columns, arrays = self._columns, self._arrays
+        kept_draws = kept[arrays["call"][: columns.draw_count]]
+        columns.count, columns.draw_count = int(kept.sum()), int(kept_draws.sum())
+        for names, which in (("start_ns duration_ns function scope", kept), ("call vertices instances", kept_draws)):
+            for name in names.split():
+                values = arrays[name][: len(which)][which]
+                arrays[name][: len(values)] = np.cumsum(kept)[values] - 1 if name == "call" else values
 
-    def read(self, words: Rows, state: WordState, clock: Clock, origin_ns: int) -> Calls:
-        calls, draws = _structure(*self._calls.values(), self._scopes, 0), _structure(*self._draws.values(), 0)
-        pieces = _structure(*clock.piece_columns, len(clock.piece_columns[0]), origin_ns)
-        is_sound = library.load().glprof_probe_read_words(
-            _address(words), c_int64(len(words)), byref(state), byref(pieces), byref(calls), byref(draws)
-        )
-        return Calls(_first(self._calls, calls.last), self._scopes, _first(self._draws, draws.last), is_sound)
+    def chunks(self, process: int, calls: Table, details: Table) -> list[codec.Chunk]:
+        """There must be a call, and they must be in order. Each table's first columns are those that C has."""
+        self._library.glprof_probe_split_calls(byref(self._columns), byref(self._planes))
+        chunks = [self._chunk(calls.name, calls.names, process, self._columns.count)]
+        if self._columns.draw_count:
+            self._library.glprof_probe_split_draws(byref(self._columns), byref(self._planes))
+            chunks.append(self._chunk(details.name, details.names, process, self._columns.draw_count))
+        return chunks
 
-    def totals(self, calls: Columns, frame_edges_ns: Rows) -> Rows:
+    def totals(self, frame_edges_ns: Rows) -> Rows:
         """One row for each function and scope, between each two frame edges or multiples of SLICE_NS."""
-        count, first_ns, last_ns = len(calls["start_ns"]), int(calls["start_ns"][0]), int(calls["start_ns"][-1])
+        first_ns, last_ns = self._columns.start_ns[0], self._columns.start_ns[len(self) - 1]
+        first, end = frame_edges_ns.searchsorted((first_ns, last_ns + 1))
         slices_ns = np.arange(first_ns // SLICE_NS, last_ns // SLICE_NS + 1) * SLICE_NS
-        edges_ns = frame_edges_ns[slice(*np.searchsorted(frame_edges_ns, [first_ns, last_ns + 1]))]
-        edges_ns = np.sort(np.concatenate([slices_ns, edges_ns]))
-        rows = library.load().glprof_probe_sum_calls(
-            byref(_structure(*calls.values(), self._scopes, count)),
-            *(_address(edges_ns), c_int64(len(edges_ns)), _address(self._sum_state), _address(self._totals)),
+        edges_ns = np.sort(np.concatenate([frame_edges_ns[first:end], slices_ns]))
+        edges = _address(edges_ns), c_int64(len(edges_ns))
+        count = self._library.glprof_probe_sum_calls(
+            byref(self._columns), *edges, self._sum_state, _address(self._totals)
         )
-        return self._totals[:rows]
+        return np.frombuffer(self._totals[:count].tobytes(), self._totals.dtype)
 
-
-def _first(columns: Columns, count: int) -> Columns:
-    return {name: values[:count] for name, values in columns.items()}
+    def _chunk(self, table: str, names: Sequence[str], process: int, count: int) -> codec.Chunk:
+        planes = self._planes
+        figures = planes.columns[: 2 * planes.column_count] + [NOT_MEASURED, 0] * (len(names) - planes.column_count)
+        columns = list(map(codec.Column, names, figures[::2], figures[1::2]))
+        data = codec.compress(planes.first_ns, columns, [memoryview(planes.bytes)[: planes.size_bytes]])
+        return codec.Chunk(table, process, planes.first_ns, planes.last_ns, planes.end_ns, count, data)
 
 
 def _address(array: Rows) -> c_void_p:
-    return c_void_p(array.ctypes.data)
-
-
-def _structure(*fields: Rows | int) -> Any:
-    """For C: a pointer for each array, and then the numbers."""
-    addresses = [field.ctypes.data for field in fields if not isinstance(field, int)]
-    return _structure_type(len(addresses), len(fields) - len(addresses))(*addresses, *fields[len(addresses) :])
-
-
-@cache
-def _structure_type(pointers: int, numbers: int) -> type[ctypes.Structure]:
-    kinds = [c_void_p] * pointers + [c_int64] * numbers
-    names = [*map(str, range(len(kinds) - 1)), "last"]
-    return type("Fields", (ctypes.Structure,), {"_fields_": list(zip(names, kinds, strict=True))})
+    return c_void_p(array.__array_interface__["data"][0])

@@ -1,13 +1,10 @@
-/* The agent's two passes over every call, which are several times quicker here than in numpy. shm/call_words.py has the
- * same structures. Nothing in the words is trusted. */
+/* Reads a call queue's words into columns, and sums those. Nothing in the words is trusted. */
+#include "api/call_columns.h"
+
 #include <string.h>
 
 #include "functions.h"
 #include "layout.h"
-
-struct scope {
-    uint32_t thread, context, zone;
-};
 
 /* What one stretch of words leaves to the next. */
 struct word_state {
@@ -21,19 +18,6 @@ struct pieces {
     const int64_t *ticks, *ns;
     const double *slopes;
     int64_t count, origin_ns;
-};
-
-struct call_columns {
-    int64_t *start_ns, *duration_ns;
-    uint16_t *function, *scope; /* A row of `scopes`, which has a new one at each change. */
-    struct scope *scopes;
-    int64_t count;
-};
-
-struct draw_columns {
-    int64_t *call;
-    uint32_t *vertices, *instances;
-    int64_t count;
 };
 
 struct total {
@@ -80,13 +64,12 @@ static struct scope scope_of(const struct word_state *state)
     return (struct scope){state->prefixes[PREFIX_THREAD], state->prefixes[PREFIX_CONTEXT], state->prefixes[PREFIX_ZONE]};
 }
 
-/* The columns have room for `count` rows, which is at most 65,536. True if the calls are in order, of known functions,
- * and do not overlap. */
+/* Takes at most MOST_CALLS words. True if the calls are in order, of known functions, and do not overlap. */
 EXPORT bool glprof_probe_read_words(const uint64_t *words, int64_t count, struct word_state *state, const struct pieces *pieces,
-                                    struct call_columns *calls, struct draw_columns *draws)
+                                    struct call_columns *calls)
 {
-    int64_t *starts_ns = calls->start_ns, *durations_ns = calls->duration_ns, row = 0, draw = 0, last_end_ns = INT64_MIN;
-    uint16_t *functions = calls->function, *scopes = calls->scope, scope = 0;
+    int64_t row = 0, draw = 0, last_end_ns = INT64_MIN;
+    uint16_t scope = 0;
     uint64_t start = state->start;
     uint32_t given = state->given;
     struct piece piece = {0};
@@ -105,9 +88,9 @@ EXPORT bool glprof_probe_read_words(const uint64_t *words, int64_t count, struct
         }
         start += (uint64_t)(int32_t)(high_half - (uint32_t)start);
         if (given >> PREFIX_VERTICES & 1) {
-            draws->call[draw] = row;
-            draws->vertices[draw] = state->prefixes[PREFIX_VERTICES];
-            draws->instances[draw++] = given >> PREFIX_INSTANCES & 1 ? state->prefixes[PREFIX_INSTANCES] : 1;
+            calls->call[draw] = (uint32_t)row;
+            calls->vertices[draw] = state->prefixes[PREFIX_VERTICES];
+            calls->instances[draw++] = given >> PREFIX_INSTANCES & 1 ? state->prefixes[PREFIX_INSTANCES] : 1;
         }
         if (given % (1 << PREFIX_VERTICES)) {
             uint64_t whole_start = start, whole_duration = duration;
@@ -122,15 +105,15 @@ EXPORT bool glprof_probe_read_words(const uint64_t *words, int64_t count, struct
         int64_t start_ns = to_ns(pieces, &piece, start), end_ns = to_ns(pieces, &piece, start + duration);
         is_sound &= (start_ns >= last_end_ns) & (end_ns >= start_ns) & (function < FUNCTION_COUNT);
         last_end_ns = end_ns;
-        starts_ns[row] = start_ns;
-        durations_ns[row] = (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
-        functions[row] = (uint16_t)function;
-        scopes[row++] = scope;
+        calls->start_ns[row] = start_ns;
+        calls->duration_ns[row] = (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+        calls->function[row] = (uint16_t)function;
+        calls->scope[row++] = scope;
     }
     state->start = start;
     state->given = given;
     calls->count = row;
-    draws->count = draw;
+    calls->draw_count = draw;
     return is_sound;
 }
 
@@ -163,27 +146,26 @@ static NOINLINE struct total *find_total(struct sum_state *state, struct total *
 }
 
 /* One total for each function and scope between each two edges. Returns how many. */
-EXPORT int64_t glprof_probe_sum_calls(const struct call_columns *call_columns, const int64_t *edges_ns, int64_t edge_count,
+EXPORT int64_t glprof_probe_sum_calls(const struct call_columns *restrict calls, const int64_t *edges_ns, int64_t edge_count,
                                       struct sum_state *state, struct total *totals)
 {
-    const struct call_columns calls = *call_columns;
     uint64_t base = state->made;
-    for (int64_t row = 0, edge = 0; row < calls.count;) {
-        int64_t first_ns = calls.start_ns[row];
+    for (int64_t row = 0, edge = 0; row < calls->count;) {
+        int64_t first_ns = calls->start_ns[row];
         while (edge < edge_count && edges_ns[edge] <= first_ns)
             edge++;
         int64_t last_ns = edge < edge_count ? edges_ns[edge] - 1 : INT64_MAX;
         uint64_t first = state->made, run = 0;
-        for (int scope = -1; row < calls.count && calls.start_ns[row] <= last_ns; row++) {
-            if (calls.scope[row] != scope)
-                scope = calls.scope[row], run = ++state->run;
-            struct latest *latest = &state->by_function[calls.function[row]];
+        for (int scope = -1; row < calls->count && calls->start_ns[row] <= last_ns; row++) {
+            if (calls->scope[row] != scope)
+                scope = calls->scope[row], run = ++state->run;
+            struct latest *latest = &state->by_function[calls->function[row]];
             if (!LIKELY(latest->run == run)) {
-                struct total empty = {first_ns, calls.function[row], calls.scopes[scope], .min_ns = INT64_MAX};
+                struct total empty = {first_ns, calls->function[row], calls->scopes[scope], .min_ns = INT64_MAX};
                 *latest = (struct latest){run, find_total(state, totals, base, first, empty)};
             }
             struct total *total = latest->total;
-            int64_t duration_ns = calls.duration_ns[row];
+            int64_t duration_ns = calls->duration_ns[row];
             total->count++;
             total->total_ns += duration_ns;
             if (!LIKELY(duration_ns >= total->min_ns && duration_ns <= total->max_ns)) {
