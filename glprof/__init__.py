@@ -3,14 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from glprof._program import frame, pause, resume, stats, zone
+from glprof._program import counter, frame, pause, resume, stats, zone
 from glprof_protocol.errors import GlprofError
 
 if TYPE_CHECKING:
     from glprof._recording import Recording, open
     from glprof._start import start
 
-__all__ = ["GlprofError", "Recording", "frame", "open", "pause", "resume", "start", "stats", "zone"]
+__all__ = ["GlprofError", "Recording", "counter", "frame", "open", "pause", "resume", "start", "stats", "zone"]
 
 # Loaded at first use: a program that only names its zones should not pay for numpy or ZeroMQ.
 _LAZY = {"Recording": "_recording", "open": "_recording", "start": "_start"}

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from collections.abc import Callable
 from contextlib import ContextDecorator
 from typing import NamedTuple
 
@@ -28,12 +29,15 @@ class _Api(ctypes.Structure):
 
 
 _api: _Api | None = None
+_add_to_track: Callable[[bytes, float], None] | None = None
 
 
 def find_probe(library: ctypes.CDLL) -> None:
-    global _api
+    global _api, _add_to_track
     if hasattr(library, "glprof_api_1"):
         _api = _Api.in_dll(library, "glprof_api_1")
+    if hasattr(library, "glprof_counter_1"):
+        _add_to_track = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_double)(("glprof_counter_1", library))
 
 
 class _Zone(ContextDecorator):
@@ -54,6 +58,13 @@ def zone(name: str) -> _Zone:
     if callable(name):
         raise TypeError('A zone needs a name, as in @glprof.zone("physics").')
     return _Zone(name)
+
+
+def counter(name: str, value: float) -> None:
+    """Adds a value to the track of that name: `glprof.counter("enemies", len(enemies))`."""
+    number = float(value)
+    if _add_to_track:
+        _add_to_track(str(name).encode(errors="replace"), number)
 
 
 def pause() -> None:

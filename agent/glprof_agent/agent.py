@@ -14,6 +14,7 @@ from glprof_agent.capture.open_frames import OpenFrames
 from glprof_agent.capture_control import ABSENCE_S, CaptureControl
 from glprof_agent.clients import Clients
 from glprof_agent.collectors import make_collectors
+from glprof_agent.counter_listing import CounterListing
 from glprof_agent.experiment_control import ExperimentControl
 from glprof_agent.experiments.run import Experiment
 from glprof_agent.server import Server
@@ -54,6 +55,7 @@ class Agent:
         self._clients = Clients(self._server.send, clock, live_header)
         self._captures = CaptureControl(self._clients, self._begin_capture)
         self._experiments = ExperimentControl(self._clients, clock, self._begin_experiment)
+        self._listing: CounterListing | None = None
         self._wait = wait
         self._was_stopped = False
         if not in_program:  # There, the signals are the program's.
@@ -84,6 +86,8 @@ class Agent:
             self._clients.hear(client, message)
             self._captures.handle(client, message)
             self._experiments.handle(client, message)
+            if isinstance(message, messages.ListCounters) and (found := self._list_counters()):
+                self._clients.send(client, found)
         if time.monotonic() >= due_s - 0.001:
             self._run_round()
         self._captures.send_batches()
@@ -98,6 +102,8 @@ class Agent:
     def close(self) -> None:
         self._captures.drop()
         self._experiments.close()
+        if self._listing:
+            self._listing.close()
         for collector in self._collectors:
             collector.close()
         for reader in self._probes.processes:
@@ -115,6 +121,12 @@ class Agent:
             recorder_is_silent=self._captures.owner_is_silent,
             open_frames=self._open_frames.long,
         )
+
+    def _list_counters(self) -> messages.CounterList | None:
+        if self._listing is None:
+            renderers = (note.renderer for note in self._probes.notes.all() if isinstance(note, notes.Context))
+            self._listing = CounterListing(next(renderers, ""))
+        return self._listing.result()
 
     def _is_hurried(self) -> bool:
         capture = self._captures.capture
@@ -182,7 +194,9 @@ class Agent:
 
     def _tend(self, capture: Capture) -> None:
         capture.spool.seal()
-        if capture.can_close():
+        if refusal := next(filter(None, (each.refusal for each in self._collectors)), None):
+            self._captures.refuse(refusal)
+        elif capture.can_close():
             capture.close(self.target.warnings(self.any_joined), self.target.exit_of)
         elif self.program == "ended" or capture.spool.is_overfull:
             capture.stop("program-ended" if self.program == "ended" else "stopped")

@@ -65,6 +65,11 @@ class CaptureControl:
         if has_died or silent_s > patience_s:
             self.drop()
 
+    def refuse(self, reason: str) -> None:
+        if self.capture:
+            self._clients.send(self._owner, messages.Refusal(self.capture.name, reason))
+            self.drop()
+
     def drop(self) -> None:
         if self.capture:
             self.capture.close()

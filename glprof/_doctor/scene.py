@@ -9,7 +9,6 @@ from typing import Any
 
 FRAMES = 30
 _SIDE_PX = 128
-_SURFACELESS, _DEVICE = 0x31DD, 0x313F
 _VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }"
 _FRAGMENT = "void main() { gl_FragColor = vec4(0.0, 1.0, 0.0, 1.0); }"
 _INSTALL = (
@@ -24,15 +23,14 @@ class Failure(Exception):
 def _displays() -> Iterator[tuple[str, Any]]:
     """The desktop's first, since its driver is the one that programs get."""
     from OpenGL import EGL
-    from OpenGL.EGL.EXT.device_base import egl_get_devices
+
+    from glprof_agent.workers.egl import headless_displays
 
     offscreen = "without a display"
     if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         yield "on the display", EGL.eglGetDisplay(EGL.EGL_DEFAULT_DISPLAY)
         offscreen = "without the display, which gave no context: check DISPLAY"
-    yield offscreen, EGL.eglGetPlatformDisplay(_SURFACELESS, None, None)
-    for device in egl_get_devices():
-        yield offscreen, EGL.eglGetPlatformDisplay(_DEVICE, device, None)
+    yield from ((offscreen, display) for display in headless_displays())
 
 
 def _make_current(display: Any, is_es: bool) -> Any:
@@ -51,7 +49,7 @@ def _make_current(display: Any, is_es: bool) -> Any:
     return surface
 
 
-def _open() -> tuple[str, Any, Any, Any]:
+def open_surface() -> tuple[str, Any, Any, Any]:
     """Where it draws, the display, the surface and the module with the functions."""
     try:
         importlib.import_module("OpenGL.EGL")
@@ -67,20 +65,27 @@ def _open() -> tuple[str, Any, Any, Any]:
     raise Failure(f"No EGL driver gives a context. {_INSTALL}")
 
 
-def _draw(display: Any, surface: Any, gl: Any) -> None:
-    from OpenGL import EGL
-
+def use_program(gl: Any, fragment_source: str) -> int:
+    """Makes three vertices fill the surface, with that fragment shader."""
     program = gl.glCreateProgram()
-    for stage, source in ((gl.GL_VERTEX_SHADER, _VERTEX), (gl.GL_FRAGMENT_SHADER, _FRAGMENT)):
+    for stage, source in ((gl.GL_VERTEX_SHADER, _VERTEX), (gl.GL_FRAGMENT_SHADER, fragment_source)):
         gl.glShaderSource(shader := gl.glCreateShader(stage), source)
         gl.glCompileShader(shader)
         gl.glAttachShader(program, shader)
     gl.glBindAttribLocation(program, 0, "corner")
     gl.glLinkProgram(program)
     gl.glUseProgram(program)
-    corners = (gl.GLfloat * 6)(-1, -1, 3, -1, -1, 3)
-    gl.glVertexAttribPointer(0, 2, gl.GL_FLOAT, False, 0, corners)
+    gl.glBindBuffer(gl.GL_ARRAY_BUFFER, gl.glGenBuffers(1))
+    gl.glBufferData(gl.GL_ARRAY_BUFFER, 24, (gl.GLfloat * 6)(-1, -1, 3, -1, -1, 3), gl.GL_STATIC_DRAW)
+    gl.glVertexAttribPointer(0, 2, gl.GL_FLOAT, False, 0, None)
     gl.glEnableVertexAttribArray(0)
+    return int(program)
+
+
+def _draw(display: Any, surface: Any, gl: Any) -> None:
+    from OpenGL import EGL
+
+    use_program(gl, _FRAGMENT)
     pixel = (gl.GLubyte * 4)()
     for _ in range(FRAMES):
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
@@ -94,7 +99,7 @@ def _draw(display: Any, surface: Any, gl: Any) -> None:
 def main() -> None:
     os.environ["PYOPENGL_PLATFORM"] = "egl"
     try:
-        where, *opened = _open()
+        where, *opened = open_surface()
         _draw(*opened)
     except Failure as failure:
         print(failure)

@@ -1,15 +1,18 @@
 """Records the scene as a user would, and reads from the recording what works."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glprof._doctor import scene
+from glprof._doctor.accuracy import check_accuracy
 from glprof._doctor.check import Check
 from glprof_protocol import notes, units
 from glprof_protocol.levels.gpu import Timer
@@ -25,6 +28,9 @@ _REINSTALL = "Install glprof again, on this machine, so that its probe is built 
 
 
 def check_recording() -> Iterator[Check]:
+    yield Check(
+        "Versions", "ok", f"glprof {version('glprof')}, {platform.platform()}, Python {platform.python_version()}."
+    )
     with TemporaryDirectory(prefix="glprof-doctor-") as folder:
         path = Path(folder, "scene.glprof")
         done = _record(path)
@@ -42,6 +48,7 @@ def check_recording() -> Iterator[Check]:
                 if probe.state == "ok":
                     yield _check_driver(selection, said)
                     yield _check_timer(selection)
+                    yield from check_accuracy(describe_target(selection).gl_renderer or "")
             yield _check_clock(reader.header)
 
 

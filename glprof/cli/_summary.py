@@ -10,12 +10,13 @@ from rich.text import Text
 from glprof.cli._text import printable
 from glprof_protocol import units
 from glprof_recording.queries.breakdown import TITLES
+from glprof_recording.queries.tracks import show
 from glprof_recording.report.summary import COSTS_TITLE, KIND_WORDS, Summary
 
 WIDTH_COLUMNS = 100
 _BAR_COLUMNS = 16
 _NAME_COLUMNS = 42
-_LISTED = 4
+_LISTED, _LISTED_TRACKS = 4, 20
 
 Cells = Sequence[Sequence[str | RenderableType]]
 
@@ -33,7 +34,13 @@ def print_summary(console: Console, summary: Summary, warnings: list[str], *, ev
         [_cut(cost.name), units.duration(cost.ns_per_frame), units.percent(cost.share), KIND_WORDS[cost.kind]]
         for cost in summary.costs
     ]
-    for title, sides, rows in ((COSTS_TITLE, "Lrrl", costs), ("Warnings", "L", [[each] for each in warnings])):
+    asked = [each for each in summary.tracks if each.track.source != "driver-thread" and not everything]
+    tracks = [[_cut(each.track.name), show(each.track, each.mean), show(each.track, each.max)] for each in asked]
+    for title, sides, rows in (
+        (COSTS_TITLE, "Lrrl", costs),
+        ("Tracks, mean and greatest", "Lrr", tracks[:_LISTED_TRACKS]),
+        ("Warnings", "L", [[each] for each in warnings]),
+    ):
         if rows:
             _print_block(console, title, sides, rows)
     if not everything:

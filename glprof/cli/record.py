@@ -13,6 +13,7 @@ from glprof_protocol import gather as gathering
 from glprof_protocol import notes, units
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.levels.samples import DEFAULT_HZ
+from glprof_protocol.levels.tracks import COUNTERS_REFUSED
 from glprof_recording.client.recorder import RecorderState
 from glprof_recording.client.session import Phase
 from glprof_recording.queries.losses import warnings
@@ -52,6 +53,9 @@ def record(
     sample_hz: Annotated[
         int | None, typer.Option(metavar="N", help="Samples a second for each thread.", show_default=str(DEFAULT_HZ))
     ] = None,
+    counter: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A vendor counter to gather. `glprof counters` lists them.")
+    ] = None,
     max_frames: Annotated[int | None, typer.Option(metavar="N", help="Keep exactly this many frames.")] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this long.")] = None,
     delay: Annotated[float, typer.Option(metavar="S", help="Let the program run this long first.")] = 0,
@@ -75,9 +79,10 @@ def record(
     if sample_hz is not None and not 1 <= sample_hz <= notes.MAX_SAMPLE_HZ:
         raise GlprofError(f"--sample-hz must be from 1 to {notes.MAX_SAMPLE_HZ}.")
     request = notes.Request(
-        gather=gathering.parse(",".join(gather)) if gather else gathering.DEFAULT,
+        gather=gathering.parse(",".join(gather + ["gpu"] * bool(counter))) if gather else gathering.DEFAULT,
         if_harmless=() if gather else gathering.DEFAULT_IF_HARMLESS,
         sample_hz=sample_hz,
+        counters=tuple(counter or ()),
         max_frames=max_frames,
         seconds=seconds,
         frame_end=frame_end,
@@ -95,6 +100,10 @@ def record(
             reached.session.start(first_path, request, take_over=take_over)
             due_s = time.monotonic() + (seconds or math.inf)
             recorder = _follow(reached)
+            if recorder.error and recorder.error.startswith(COUNTERS_REFUSED):
+                if reached.launch:
+                    reached.launch.end()
+                raise GlprofError(recorder.error)
             _see_program_out(reached, recorder, due_s)
     except GlprofError:
         first_path.unlink(missing_ok=True)  # The program could not be started, so it holds nothing.

@@ -11,6 +11,7 @@ from msgspec import Struct
 from glprof_protocol import gather, packing, vocabulary
 from glprof_protocol.codec import Chunk
 from glprof_protocol.experiments import Question, Result
+from glprof_protocol.levels.tracks import VendorCounter
 from glprof_protocol.notes import Note, OpenFrame, Request
 from glprof_protocol.packing import Count
 from glprof_protocol.vocabulary import Vocabulary
@@ -55,6 +56,10 @@ class Experiment(Message, frozen=True):
     question: Question
 
 
+class ListCounters(Message, frozen=True):
+    """Said again with every heartbeat until it is answered."""
+
+
 class Ack(Message, frozen=True):
     """The client's heartbeat. The first `batches` batches of `recording` are on disk."""
 
@@ -94,6 +99,14 @@ class Outcome(Message, frozen=True):
     is_left_on: bool = False  # The edit is in the running program, and stays until the experiment is stopped.
 
 
+class CounterList(Message, frozen=True):
+    """The vendor counters of the program's driver."""
+
+    renderer: str = ""
+    counters: tuple[VendorCounter, ...] = ()
+    problem: str | None = None
+
+
 class Live(Message, frozen=True):
     """Frames and notes for whoever watches. Not sent again if the link drops."""
 
@@ -110,8 +123,8 @@ class Batch(Message, frozen=True):
     chunks: list[Chunk]
 
 
-FromClient: TypeAlias = Hello | Start | Stop | Experiment | Ack | Bye
-FromAgent: TypeAlias = Status | Refusal | Outcome | Live | Batch
+FromClient: TypeAlias = Hello | Start | Stop | Experiment | ListCounters | Ack | Bye
+FromAgent: TypeAlias = Status | Refusal | Outcome | CounterList | Live | Batch
 
 _AGENT_TYPES = {message_type.__struct_config__.tag for message_type in get_args(FromAgent)}
 

@@ -1,6 +1,8 @@
 import re
 import socket
 
+import pytest
+
 from tests import support
 
 
@@ -16,6 +18,10 @@ def test_on_a_sound_host_it_records_and_states_its_methods():
     assert "on the display" in found["GL driver"][1]
     assert re.search(r"adds [\d.]+ ns to a call", found["Clock"][1])
     assert re.match(r"Flushed timestamps, measured resolution [\d.]+ .s\. .*Flushing slows", found["GPU timer"][1])
+    assert re.search(r"timed at [\d.]+% of that, and twice the work at [\d.]+ times", found["GPU times"][1])
+    assert "held back by" in found["Verdicts"][1]
+    assert "no vendor counters" in found["Counters"][1]
+    assert "Resident memory" in found["System"][1]
 
 
 def test_each_failure_comes_with_its_mend(tmp_path):
@@ -43,6 +49,7 @@ def test_each_failure_comes_with_its_mend(tmp_path):
     assert "GL driver, Key, Port" in done.stderr
 
 
+@pytest.mark.real
 def test_a_driver_without_timers_is_a_limit_and_no_failure():
     env = {"MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query -GL_EXT_timer_query", "DISPLAY": ""}
     state, text = findings(support.glprof("doctor", "--listen", "127.0.0.1:0", env=env))["GPU timer"]

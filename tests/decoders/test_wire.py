@@ -54,7 +54,7 @@ def test_a_table_comes_back_as_it_was(table):
     name, rows = table
     [chunk] = codec.encode(name, 1, rows)
     sent = packing.unpack(packing.pack(messages.Batch("take", 0, [], [chunk])), messages.FromAgent)
-    assert codec.decode(sent.chunks[0]).tobytes() == rows.tobytes()
+    assert codec.decode(sent.chunks[0]).tolist() == rows.tolist()
     assert (chunk.first_ns, chunk.last_ns) == (rows["start_ns"].min(), rows["start_ns"].max())
 
 
@@ -69,7 +69,7 @@ def test_a_long_table_is_cut_into_chunks():
 def test_a_damaged_chunk_is_refused_or_read_true(table, damage):
     [chunk] = codec.encode(table[0], 1, table[1])
     with suppress(DamagedData):
-        assert codec.decode(replace(chunk, data=damaged(chunk.data, damage))).tobytes() == table[1].tobytes()
+        assert codec.decode(replace(chunk, data=damaged(chunk.data, damage))).tolist() == table[1].tolist()
 
 
 def test_a_chunk_that_would_unpack_to_more_than_its_rows_is_refused_unread():

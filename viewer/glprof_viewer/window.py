@@ -36,7 +36,7 @@ class Window(QMainWindow):
         self.source = source = Documents(workspace)
         self.files = Files(self, source)
         self.menus: dict[str, QMenu] = {}
-        self.gather = GatherMenu(self)
+        self.gather = GatherMenu(self, workspace)
         self.record_action = QAction("&Record or stop", self)
         self.record_action.setShortcut("Ctrl+R")
         self.record_action.triggered.connect(self._record_or_stop)
@@ -187,6 +187,7 @@ class Window(QMainWindow):
             if source.shows_live or source.is_recording
             else "The recording has no frames."
         )
+        self.pane.graph.open_frame = source.open_frame
         self.pane.graph.update()
         if not source.another_records:
             self.notices.say("", "take over")

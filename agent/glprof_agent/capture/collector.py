@@ -36,6 +36,7 @@ class Collector:
     def __init__(self, probes: Probes) -> None:
         self.probes = probes
         self.is_gathering = False
+        self.refusal: str | None = None  # A sentence on why the recording cannot be what was asked. It ends it.
         self.failure: str | None = None  # A sentence on the error that has ended its part of this recording.
 
     @property

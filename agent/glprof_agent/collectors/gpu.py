@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.process_capture import NEVER_NS, ProcessCapture
 from glprof_agent.workers.worker import Worker
 from glprof_protocol import notes
-from glprof_protocol.constants import Lost
+from glprof_protocol.constants import LossReason, Lost
 from glprof_protocol.levels.gpu import Timer
 from glprof_protocol.notes import Note, Request
 
@@ -22,6 +23,12 @@ from glprof_protocol.notes import Note, Request
 _ENOUGH = 0.6
 _PATIENCE_S = 15.0
 _CALIBRATED = "glprof tried this driver's GPU timers during the first seconds, which can slow frames. It does so once."
+_ELAPSED = "The driver has no timestamps, so GL_TIME_ELAPSED stands in: it gives how long work took, but not when."
+_SPLITS = (
+    "This driver ends its render pass at each timer query, so timing slows the GPU. Record without gpu to compare."
+)
+# v3d and panfrost.
+_SPLITTING_DRIVERS = re.compile(r"^V3D |\(Panfrost\)")
 
 
 class GpuCollector(Collector):
@@ -83,13 +90,13 @@ class GpuCollector(Collector):
 
     def poll(self, process: ProcessCapture, *, is_last: bool) -> None:
         if is_last and (process.end_ns == NEVER_NS or not self._has_frame_limit):
-            process.lost[Lost.GPU_TIMINGS] += process.reader.shared.awaited
+            process.count_lost(Lost.GPU_TIMINGS, LossReason.GPU_NEVER_RETURNED, process.reader.shared.awaited)
 
     def _see_context(self, context: notes.Context) -> None:
         self._drivers[context.process, context.id] = driver = context.renderer
         if driver not in self._shares:
             with suppress(OSError, msgspec.DecodeError):
-                self._shares[driver] = msgspec.json.decode(_cache_path(driver).read_bytes(), type=float)
+                self._shares[driver] = msgspec.json.decode(_cache_path(driver).read_bytes(), type=float | None)
 
     def _see_timer(self, timer: Timer) -> Timer:
         """The probe's note, with the reason filled in."""
@@ -100,7 +107,8 @@ class GpuCollector(Collector):
         if self.mode == "auto" and driver not in self._shares and driver not in self._asked:
             self._ask(driver)
             self._has_calibrated = True
-        return replace(timer, reason=self._reason(driver))
+        remarks = [_ELAPSED] * timer.uses_elapsed + [_SPLITS] * bool(_SPLITTING_DRIVERS.search(driver))
+        return replace(timer, reason=" ".join([self._reason(driver), *remarks]))
 
     def _read_answers(self) -> list[Note]:
         """The notes that a calibration's result has changed."""
@@ -108,13 +116,16 @@ class GpuCollector(Collector):
         if self._asked and not answers and time.monotonic() - self._asked_s > _PATIENCE_S:
             answers = [b""] * len(self._asked)
         for answer in answers:
-            self._shares[self._asked.pop(0)] = None
-            with suppress(OSError, msgspec.DecodeError):
+            # A failure is remembered too, or every recording would be slowed by another try.
+            found: dict[str, float | None] = {self._asked.pop(0): None}
+            with suppress(msgspec.DecodeError):
+                driver, share = msgspec.json.decode(answer, type=tuple[str, float | None])
+                found[driver] = share
+            self._shares |= found
+            with suppress(OSError):
                 _cache_path("").parent.mkdir(parents=True, exist_ok=True)
-                _cache_path("").touch()
-                driver, share = msgspec.json.decode(answer, type=tuple[str, float])
-                self._shares[driver] = share
-                _cache_path(driver).write_text(json.dumps(share))
+                for driver, share in found.items():
+                    _cache_path(driver).write_text(json.dumps(share))
         if not self._asked:
             self.close()
         return [self._see_timer(timer) for timer in list(self._timers.values())] if answers else []

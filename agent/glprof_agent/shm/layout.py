@@ -37,6 +37,7 @@ DURATION_BITS = 20
 PREFIX_WORD = MAX_FUNCTIONS - 1
 SCHEDULE_BLOCKS = 4096
 MAX_CLONES = 4
+MAX_VENDOR_COUNTERS = 64
 MAX_SOURCE_BYTES = 1 << 20
 FRAME_WARM_UP = 4
 
@@ -182,9 +183,12 @@ class Arena(Structure):
         ("block_owners", c_uint16 * POOL_BLOCKS),  # Likewise: the process's slot + 1.
         ("processes", Process * MAX_PROCESSES),
         ("experiment", Experiment),
+        # The vendor counters to gather, a line for each. Written while the serial is 0.
+        ("counter_serial", c_uint32),
+        ("counter_names", c_char * (MAX_VENDOR_COUNTERS * 256 + 1)),
     )
     atomic = (
-        *("heartbeat", "gpu_flush", "epoch", "process_pids"),
+        *("heartbeat", "gpu_flush", "epoch", "process_pids", "counter_serial"),
         *("processes_turned_away", "processes_joined", "block_owners"),
     )
 

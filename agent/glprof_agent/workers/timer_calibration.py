@@ -7,23 +7,19 @@ the share of the true time that they showed.
 
 import ctypes
 import json
-import os
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
-from typing import Any
 
-os.environ["PYOPENGL_PLATFORM"] = "egl"
+from glprof_agent.workers.egl import open_context  # isort: skip  # It chooses PyOpenGL's platform.
 
-from OpenGL import EGL, GL
-from OpenGL.EGL.EXT.device_base import egl_get_devices
-from OpenGL.error import Error as GLError
+from OpenGL import GL
+from OpenGL.error import Error
 from OpenGL.GL import shaders
 from OpenGL.raw.GL.VERSION.GL_3_3 import glGetQueryObjectui64v
 
-_SURFACELESS, _DEVICE = 0x31DD, 0x313F
 _SIDE_PX = 768
 _LEAST_NS = 5_000_000
 _VERTEX = "#version 140\nvoid main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }"
@@ -31,27 +27,6 @@ _FRAGMENT = """#version 140
 uniform int rounds;
 out vec4 colour;
 void main() { colour = gl_FragCoord; for (int i = 0; i < rounds; i++) colour = sin(colour + colour.yzwx); }"""
-
-
-def _displays() -> Iterator[Any]:
-    yield EGL.eglGetPlatformDisplay(_SURFACELESS, None, None)
-    for device in egl_get_devices():
-        yield EGL.eglGetPlatformDisplay(_DEVICE, device, None)
-
-
-def _open(wanted: str) -> str | None:
-    for display in _displays():
-        try:
-            EGL.eglInitialize(display, None, None)
-            EGL.eglBindAPI(EGL.EGL_OPENGL_API)
-            context = EGL.eglCreateContext(display, EGL.EGLConfig(), EGL.EGL_NO_CONTEXT, None)
-            EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
-        except GLError:
-            continue
-        renderer: str = GL.glGetString(GL.GL_RENDERER).decode(errors="replace")
-        if wanted in ("", renderer):
-            return renderer
-    return None
 
 
 def _draw(rounds_location: int, rounds: int) -> None:
@@ -99,5 +74,8 @@ def _share_shown() -> float:
 
 if __name__ == "__main__":
     for line in sys.stdin:
-        found = _open(json.loads(line))
-        print(json.dumps([found, _share_shown()] if found else None), flush=True)
+        found = open_context(json.loads(line))
+        share = None
+        with suppress(Error, RuntimeError):  # As on a driver without GLSL 1.40.
+            share = _share_shown() if found else None
+        print(json.dumps([found, share] if found else None), flush=True)

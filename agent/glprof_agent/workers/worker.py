@@ -14,8 +14,10 @@ pids: set[int] = set()
 class Worker:
     """Runs a module that answers each line on its stdin with one on its stdout."""
 
-    def __init__(self, module: str) -> None:
-        environment = {name: value for name, value in os.environ.items() if name not in ("GLPROF_AGENT", "LD_PRELOAD")}
+    def __init__(self, module: str, *, keeps_preload: bool = False) -> None:
+        """A preloaded library may be part of the GL driver."""
+        dropped = ("GLPROF_AGENT",) if keeps_preload else ("GLPROF_AGENT", "LD_PRELOAD")
+        environment = {name: value for name, value in os.environ.items() if name not in dropped}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-m", module],
             stdin=subprocess.PIPE,

@@ -1,4 +1,4 @@
-/* glprof.h: zones, and control of recording, from a C or C++ program. Copy this file; there is nothing to link
+/* glprof.h: zones, counters and control of recording, from a C or C++ program. Copy this file; there is nothing to link
  * (before glibc 2.34, -ldl). Unless glprof started the program, each call is a test and a jump. */
 #ifndef GLPROF_H
 #define GLPROF_H
@@ -65,6 +65,30 @@ static __inline__ int glprof_stats(glprof_frame_stats *out)
 {
     const struct glprof_api *api = glprof_find_api();
     return api ? api->stats(out) : 0;
+}
+
+/* Adds a value to the track of that name, such as the number of enemies. The name is copied. */
+static __inline__ void glprof_counter(const char *name, double value)
+{
+#ifdef __linux__
+    static void (*found)(const char *, double);
+    static int has_looked;
+    void (*add)(const char *, double);
+    if (!__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
+        void *symbol = glprof_find_api() ? dlsym((void *)0, "glprof_counter_1") : 0;
+        if (!symbol && glprof_find_api())
+            dlerror();
+        __builtin_memcpy(&add, &symbol, sizeof add);
+        __atomic_store_n(&found, add, __ATOMIC_RELAXED);
+        __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
+    }
+    add = __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (add)
+        add(name, value);
+#else
+    (void)name;
+    (void)value;
+#endif
 }
 
 /* GLPROF_ZONE("name"); makes the rest of the enclosing block a zone. */

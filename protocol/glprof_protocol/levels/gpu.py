@@ -72,13 +72,15 @@ DRAWS = Table(
     rank=Rank.DETAIL,
     lost_as=Lost.GPU_TIMINGS,
 )
+# A frame's first clear or draw to the window, where it waited for a back buffer. Its pass starts when that has ended.
+BUFFER_WAITS = Table(name="buffer_waits", columns=f"{INTERVAL} function:u4 thread:u4 context:u4", rank=Rank.SUMMARY)
 
 LEVELS = [
     Level(
         name="gpu",
         order=30,
         description="GPU time of each frame and pass",
-        tables=(PASSES, ZONES),
+        tables=(PASSES, ZONES, BUFFER_WAITS),
         note_types=(Timer, Attachments),
     ),
     Level(
@@ -86,7 +88,7 @@ LEVELS = [
         order=40,
         description="GPU time and program of each draw, dispatch, clear and blit; shader source. Expensive.",
         is_expensive=True,
-        tables=(DRAWS, PASSES, ZONES),
+        tables=(DRAWS, PASSES, ZONES, BUFFER_WAITS),
         note_types=(Program,),
     ),
     Level(

@@ -3,10 +3,12 @@
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from glprof_protocol.levels import Level
 from glprof_protocol.notes import Note
+from glprof_protocol.packing import Count
 from glprof_protocol.tables import INTERVAL, Rank, Rows, Table
 
 
@@ -14,18 +16,40 @@ class Track(Note, frozen=True, kw_only=True):
     name: str
     unit: str = ""
     source: Literal["program", "system", "vendor", "driver-thread"]
-    is_summed: bool = False  # Its rows in one frame add up to the frame's value. Otherwise each is a reading.
+    is_summed: Count = 0  # 1 where its rows in a frame add up to that frame's value. Otherwise each is a reading.
 
+
+class VendorCounter(Struct, frozen=True):
+    name: str
+    group: str
+    unit: str
+
+
+class CounterProblem(Note, frozen=True, kw_only=True):
+    """From the probe: why the vendor counters cannot be gathered."""
+
+    text: str
+
+
+COUNTERS_REFUSED = "These counters cannot be gathered."
+# The agent's own tracks have ids from here. The probe's are below.
+FIRST_AGENT_TRACK = 1 << 20
 
 # `track` is the id of a Track note. The value is a 64-bit float, in two halves. A vendor counter's row is about one
-# pass, and has its context, zone and framebuffer.
+# pass, and has its context, zone and framebuffer; or about a whole frame, and its framebuffer is NOT_MEASURED.
 TRACKS = Table(
     name="tracks",
-    columns=f"{INTERVAL} track:u4 value_high:u4 value_low:u4 context:u4 zone:u4 framebuffer:u4",
+    columns=f"{INTERVAL} track:u4 value_high:u4 value_low:u4 context:u4 zone:u4 framebuffer",
     rank=Rank.SUMMARY,
 )
 
-LEVELS: list[Level] = []
+LEVELS = [
+    Level(
+        name="system",
+        order=85,
+        description="Load, clocks, temperature, power and memory of GPU and CPU; the process's page faults and I/O",
+    )
+]
 
 
 def value_columns(values: ArrayLike) -> dict[str, Rows]:

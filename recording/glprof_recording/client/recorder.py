@@ -49,6 +49,7 @@ class Recorder:
     def start_message(self, agent_levels: Collection[str]) -> messages.Start:
         """Asks for what that agent can gather. The recording will say what it could not."""
         unknown = [name for name in self._request.gather if name in gather.LEVELS and name not in agent_levels]
+        unknown += ["vendor counters"] if self._request.counters and "system" not in agent_levels else []
         text = f"The target's glprof is too old to gather {', '.join(unknown)}. Upgrade it there."
         self._warnings = [notes.WarningNote(id=notes.CLIENT_WARNING_ID, text=text)] if unknown else []
         known = tuple(name for name in self._request.gather if name not in unknown)

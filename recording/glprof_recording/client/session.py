@@ -40,6 +40,7 @@ class Snapshot:
     preview_path: Path | None = None  # A recording of the live frames. Changes when that starts over.
     recorder: RecorderState | None = None  # The latest recording that this session started.
     outcome: messages.Outcome | None = None  # Of its latest experiment.
+    counters: messages.CounterList | None = None  # Once `list_counters` has been answered.
 
 
 class Session:
@@ -55,7 +56,7 @@ class Session:
         self._recorder: Recorder | None = None
         self._experiment: messages.Experiment | None = None
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._closing = False
+        self._closing = self._wants_counters = False
         self._heard_s = self._retried_s = self._acked_s = float("-inf")
         self._refusals = 0
         self._thread = threading.Thread(target=self._run, name="glprof session", daemon=True)
@@ -76,6 +77,9 @@ class Session:
     def experiment(self, question: Question | None) -> None:
         """Starts an experiment, in place of any under way. None only ends that one."""
         self._order(lambda: self._begin_experiment(question))
+
+    def list_counters(self) -> None:
+        self._wants_counters = True
 
     def close(self) -> None:
         """A recording under way keeps what has arrived."""
@@ -149,6 +153,8 @@ class Session:
             case messages.Outcome() if self._experiment and self._experiment.name == received.name:
                 self._experiment = None if received.is_done else self._experiment
                 self._update(outcome=received)
+            case messages.CounterList():
+                self._update(counters=received)
             case messages.Refusal() if self._recorder and self._recorder.name == received.recording:
                 self._finish_recording(received.reason)
 
@@ -171,6 +177,11 @@ class Session:
                 self._link.send(messages.Stop(recorder.name))
         if self._experiment:
             self._link.send(self._experiment)
+        if self._wants_counters and not self.snapshot.counters:
+            if "system" in status.levels:
+                self._link.send(messages.ListCounters())
+            else:
+                self._update(counters=messages.CounterList(problem="The target's glprof is too old. Upgrade it there."))
         self._update(phase=Phase.CONNECTED, problem=None, status=status)
 
     def _lose_link(self) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from glprof_recording.queries.calls.counters import COUNTERS, counter_summaries
 from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.tracks import show, track_summaries
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ def counter_changes(before: Selection, after: Selection) -> list[CounterChange]:
         for old, new in zip(counter_summaries(before), counter_summaries(after), strict=True)
         if (old.mean is not None or new.mean is not None) and (kind := COUNTERS[old.key])
     ]
+    sides = [{each.track.name: each for each in track_summaries(side)} for side in (before, after)]
+    for name, either in (sides[0] | sides[1]).items():
+        first, second = (side[name].mean if name in side else None for side in sides)
+        found.append(CounterChange(name, name, first, second, (show(either.track, first), show(either.track, second))))
     return sorted(found, key=_relative_change, reverse=True)
 
 

@@ -23,6 +23,7 @@ from glprof_recording.queries.samples.flame_chart import flame_chart
 from glprof_recording.queries.samples.stacks import stacks_of
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
+from glprof_recording.queries.tracks import track_series, tracks_of
 from glprof_recording.storage.spans import EARLIEST_NS
 
 _SIZES = ("vertices", "instances", "width", "height", "depth", "size_bytes")
@@ -95,6 +96,10 @@ class _Trace:
             name = COUNTERS[key].title + (", bytes" if key.endswith("_bytes") else "")
             whole = np.nan_to_num(values, nan=NOT_MEASURED).round().astype(np.int64)
             self._events.counter(name, self._selection.frames["start_ns"], whole)
+        tracks = tracks_of(self._selection)
+        for track, values in zip(tracks, track_series(self._selection, tracks), strict=True):
+            title = ", ".join(filter(None, [track.name, track.unit]))
+            self._events.track(title, self._selection.frames["start_ns"], values)
 
     def _losses(self) -> None:
         # A lane a kind, since slices that share a lane must nest.

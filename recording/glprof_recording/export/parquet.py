@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glprof_protocol.constants import NOT_MEASURED
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.tracks import Track
 from glprof_protocol.tables import Rows
 from glprof_recording.export import Progress
 from glprof_recording.export.frame_table import OPTIONAL_COLUMNS, frame_table
@@ -18,6 +19,7 @@ from glprof_recording.queries.calls.functions import function_names
 from glprof_recording.queries.calls.single import LISTED_CALLS, CallList
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import describe_target
+from glprof_recording.queries.tracks import track_series, tracks_of
 
 try:
     import pyarrow as pa
@@ -44,6 +46,20 @@ def write_parquet(selection: Selection, folder: Path, progress: Progress) -> Non
                 if len(calls):
                     writer.write_table(_calls(selection, calls))
                 progress(done / windows.window_count)
+    if tracks := tracks_of(selection):
+        with replacing(folder / "tracks.parquet") as file, _writer(file, _track(selection, tracks[0])) as writer:
+            for track in tracks:
+                writer.write_table(_track(selection, track))
+    else:
+        (folder / "tracks.parquet").unlink(missing_ok=True)  # It would pass for a part of this export.
+
+
+def _track(selection: Selection, track: Track) -> Any:
+    [values] = track_series(selection, [track])
+    known = np.isfinite(values)
+    texts = {"recording": selection.reader.header.identity, "name": track.name, "unit": track.unit}
+    columns = {name: _repeated(text, int(known.sum())) for name, text in texts.items()}
+    return pa.table(columns | {"frame": selection.numbers[known].astype(np.int64), "value": values[known]})
 
 
 def _writer(file: Any, empty: Any) -> Any:

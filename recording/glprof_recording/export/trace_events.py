@@ -91,6 +91,13 @@ class TraceEvents:
             times, numbers = text_columns.thousandths(starts_ns[part]), text_columns.integers(values[part])
             self._file.write(text_columns.lines(opening, times, b',"args":{"value":', numbers, b"}}"))
 
+    def track(self, name: str, starts_ns: Column, values: Column) -> None:
+        """Like `counter`, for values with a sign and a fraction. NaN is left out."""
+        known = np.isfinite(values)
+        opening = b",\n" + encoded({"name": name, "ph": "C", "pid": self._pid, "tid": self._pid})[:-1] + b',"ts":'
+        for start_ns, value in zip(starts_ns[known].tolist(), values[known].tolist(), strict=True):
+            self._file.write(b'%s%.3f,"args":{"value":%r}}' % (opening, start_ns / 1000, value))
+
 
 def _occasional(arguments: Mapping[str, tuple[Column, Callable[[int], str] | None]]) -> list[text_columns.Piece]:
     pieces, is_open = [], np.zeros(1, bool)

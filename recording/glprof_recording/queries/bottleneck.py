@@ -1,4 +1,4 @@
-"""Whether the CPU, the GPU or presentation held a selection of frames back."""
+"""What held a selection of frames back: the CPU, the GPU or presentation, and more closely what of it."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -6,17 +6,18 @@ from typing import Literal
 import numpy as np
 
 from glprof_protocol import units
-from glprof_protocol.tables import Rows
-from glprof_recording.queries.breakdown import PHRASES, Breakdown, breakdown
-from glprof_recording.queries.calls.functions import function_kinds
-from glprof_recording.queries.calls.overhead import frame_thread_totals
-from glprof_recording.queries.frames.statistics import is_incomplete, is_ordinary
+from glprof_protocol.levels.samples import ThreadState
+from glprof_recording.queries.breakdown import PHRASES
+from glprof_recording.queries.calls.functions import function_names
+from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.gpu.times import GpuFrames, gpu_frames
+from glprof_recording.queries.pacing import display_waits
 from glprof_recording.queries.selection import Selection
-from glprof_recording.queries.target import describe_target, gathered
-from glprof_recording.storage.spans import Spans
+from glprof_recording.queries.shares import Shares, measure_shares
+from glprof_recording.queries.tracks import has_driver_thread
 
 Verdict = Literal["cpu", "gpu", "presentation", "unclear"]
+Detail = Literal["application", "gl-calls", "driver-thread", "gpu", "vsync", "limiter", "busy-machine"]
 
 HEADLINES: dict[Verdict, str] = {
     "cpu": "Held back by the CPU",
@@ -24,122 +25,160 @@ HEADLINES: dict[Verdict, str] = {
     "presentation": "Held back by presentation",
     "unclear": "Unclear what held it back",
 }
-_SATURATED = 0.85
-_LITTLE = 0.25
-_REFRESH_HZ = np.array([30, 50, 60, 72, 75, 90, 100, 120, 144, 165, 240, 360])
+_DETAILS: dict[Detail | None, tuple[Verdict, str]] = {
+    "application": ("cpu", "Held back by the CPU, in the program's own code"),
+    "gl-calls": ("cpu", "Held back by the CPU, in GL calls"),
+    "driver-thread": ("cpu", "Held back by the CPU, on the driver's thread"),
+    "gpu": ("gpu", HEADLINES["gpu"]),
+    "vsync": ("presentation", "Held back by presentation: vsync"),
+    "limiter": ("presentation", "Held back by presentation: a frame limiter"),
+    "busy-machine": ("unclear", "Held back by a busy machine"),
+    None: ("unclear", HEADLINES["unclear"]),
+}
+_FULL, _SATURATED, _BUSY, _LITTLE, _SLACK = 0.95, 0.85, 0.3, 0.25, 0.08
+_THREADED = "The driver runs GL calls on a thread of its own, so a call's time is the time to queue it, or to wait."
+_SLEEPS_ON = {ThreadState.FILE: "files", ThreadState.INPUT: "input or the network", ThreadState.DEVICE: "a device"}
 
 
 @dataclass(frozen=True)
 class Bottleneck:
     verdict: Verdict
     evidence: str
+    detail: Detail | None = None
+    remark: str = ""  # The headroom, or what would settle it. `evidence` ends with it.
+    # Under vsync or a limiter: what the CPU and the GPU needed of a mean frame.
+    cpu_needed_ns: int | None = None
+    gpu_needed_ns: int | None = None
+
+    @property
+    def headline(self) -> str:
+        return _DETAILS[self.detail][1] if self.detail else HEADLINES[self.verdict]
 
     @property
     def sentence(self) -> str:
         return f"{HEADLINES[self.verdict]}: {self.evidence}"
 
 
-@dataclass(frozen=True)
-class _Shares:
-    """Of the frames' time. All but the GPU's are of the thread that ends them."""
-
-    parts: Breakdown
-    swap: float
-    sync: float | None
-    injected: float  # In the probe's own GL work, where a timer's flush waits for the GPU.
-    running: float | None
-    queued: float  # Waiting for a CPU.
-    gpu: float | None
-    gpu_beyond_cpu: float
-
-    @property
-    def waiting(self) -> float:
-        return self.swap + self.waiting_for_gpu
-
-    @property
-    def waiting_for_gpu(self) -> float:
-        # A driver may spin while it waits.
-        return max(self.parts.share("gl_wait"), (self.sync or 0) + min(self.injected, self.gpu_beyond_cpu))
-
-
 def find_bottleneck(selection: Selection, gpu: GpuFrames | None = None) -> Bottleneck:
     """`gpu` saves reading the passes again, where the caller has them."""
     everyone = replace(selection, thread=None, context=None)
-    ordinary = is_ordinary(selection.frames) & (selection.frames["duration_ns"] > 0)
-    if selection.is_sliced or not ordinary.any():
+    if selection.is_sliced or not (is_ordinary(selection.frames) & (selection.frames["duration_ns"] > 0)).any():
         return Bottleneck("unclear", "there is no ordinary frame to judge by.")
     if gpu is None or (selection.thread, selection.context) != (None, None):
         gpu = gpu_frames(everyone)
-    shares = _measure(everyone, ordinary, gpu)
-    surface = describe_target(selection).surface
-    paced_hz = None if surface and surface.swap_interval == 0 else _paced_hz(selection.frames["duration_ns"][ordinary])
-    verdict, remark = _judge(shares, paced_hz)
-    return Bottleneck(verdict, f"{_describe(shares)}.{f' {remark}' if remark else ''}")
-
-
-def _judge(shares: _Shares, paced_hz: int | None) -> tuple[Verdict, str]:
-    busy, gpu = 1 - shares.waiting, shares.gpu
-    # Timestamps around a pass also count the time in which the GPU waits for a slow CPU.
-    if gpu is not None and gpu >= _SATURATED and max(shares.waiting, shares.gpu_beyond_cpu) >= _LITTLE:
-        return "gpu", ""
-    if shares.injected - shares.gpu_beyond_cpu >= _LITTLE:
-        return "unclear", "The probe's own work changes these frames too much. Gather less: draws costs most."
-    if shares.queued >= 0.5:
-        return "unclear", "The machine was too busy to tell."
-    if paced_hz and shares.swap >= _LITTLE / 2:
-        return "presentation", f"Frames come at a steady {paced_hz} a second, as under vsync."
-    if busy >= 0.5:
-        if shares.running is not None and shares.running < busy / 2:
-            return "unclear", "For the rest it slept or was preempted, as under a frame limiter or on a busy machine."
-        if shares.sync is None:
-            return "cpu", "Gather calls to rule out waits inside GL."
-        return "cpu", ""
-    if shares.waiting_for_gpu > shares.swap:
-        return "gpu", ""
-    if gpu is None:
-        return "unclear", "A swap waits for both the GPU and the display; GPU times would tell which."
-    return ("gpu" if gpu >= shares.waiting / 2 else "presentation"), ""
-
-
-def _measure(selection: Selection, ordinary: Rows, gpu: GpuFrames) -> _Shares:
-    frames = selection.frames
-
-    def share(values_ns: Rows) -> float | None:
-        known = ordinary & (values_ns >= 0)
-        return int(values_ns[known].sum()) / int(frames["duration_ns"][known].sum()) if known.any() else None
-
-    swap, sync = share(frames["swap_ns"]) or 0.0, None
-    watched = frames[ordinary & ~is_incomplete(selection)]
-    if gathered(selection, "calls", "totals") and len(watched):
-        totals = frame_thread_totals(selection, Spans.covering(watched))
-        kinds = np.array(function_kinds(selection.reader))[totals["function"]]
-        # By kind and not by `swap_ns`, since a frame may end at glFinish.
-        swap, sync = (
-            min(int(totals["total_ns"][kinds == kind].sum()) / int(watched["duration_ns"].sum()), 1.0)
-            for kind in ("present", "sync")
-        )
-    injected, queued = share(frames["injected_ns"]) or 0.0, share(frames["queued_ns"]) or 0.0
-    return _Shares(
-        breakdown(selection),
-        swap,
-        sync,
-        injected,
-        share(frames["cpu_ns"]),
-        queued,
-        share(gpu.gpu_ns),
-        share(gpu.beyond_cpu_ns) or 0.0,
+    shares = measure_shares(everyone, gpu)
+    found = _paced(shares) or _unpaced(shares)
+    remark = " ".join(
+        filter(None, [found.remark, _where_it_waited(everyone), _THREADED * has_driver_thread(selection)])
     )
+    return replace(found, evidence=f"{_describe(shares)}. {remark}".strip(), remark=remark)
 
 
-def _paced_hz(durations_ns: Rows) -> int | None:
-    """The refresh rate that the frames keep to, if any."""
-    median_ns = float(np.median(durations_ns))
-    steady = len(durations_ns) >= 10 and (np.abs(durations_ns / median_ns - 1) <= 0.05).mean() >= 0.8
-    rates_hz = _REFRESH_HZ[np.abs(_REFRESH_HZ * median_ns / 1e9 - 1) <= 0.01]
-    return int(rates_hz[0]) if steady and len(rates_hz) else None
+def _where_it_waited(selection: Selection) -> str:
+    waits = display_waits(selection)
+    if waits["duration_ns"].sum() < _SLACK * selection.frames["duration_ns"].sum():
+        return ""
+    name = function_names(selection.reader)[int(np.bincount(waits["function"], waits["duration_ns"]).argmax())]
+    return f"The frame's first {name} waits for a free back buffer. That is left out of the function's time."
 
 
-def _describe(shares: _Shares) -> str:
+def _judged(detail: Detail | None, remark: str = "") -> Bottleneck:
+    return Bottleneck(_DETAILS[detail][0], "", detail, remark)
+
+
+def _paced(shares: Shares) -> Bottleneck | None:
+    """Something that is busy all the time sets its own pace, however regular that is."""
+    pace, parts = shares.pace, shares.parts
+    if ((shares.gpu or 0) >= _FULL and shares.gpu_beyond_cpu >= _LITTLE) or shares.driver_thread >= _SATURATED:
+        return None
+    if parts.share("preempted") >= max(_BUSY, 2 * (shares.present + parts.share("sleep"))):
+        return None  # The scheduler has a clock too.
+    sleep = parts.share("sleep")
+    # Without GPU times, a wait for the display in the frame's first clear cannot be told from other waits in GL.
+    blocked = shares.blocked if shares.gpu is None and sleep < _SLACK and pace.keeps_time else 0
+    gpu_is_idle = shares.gpu is not None and max(shares.gpu, shares.driver_thread) < shares.present_asleep - 2 * _SLACK
+    waits = shares.present_asleep + blocked >= _SLACK or (pace.keeps_time and shares.present >= _LITTLE)
+    if waits and shares.present + blocked > sleep and (pace.is_likely or (pace.is_steady and gpu_is_idle)):
+        # With vsync off, a wait in the swap is that of an overlay's limiter, or of the driver's.
+        return _with_headroom(shares, "limiter" if shares.swap_interval == 0 else "vsync", shares.present + blocked)
+    if sleep >= _SLACK and (pace.keeps_time or (shares.sleeps_on is ThreadState.TIMER and sleep >= _LITTLE)):
+        return _with_headroom(shares, "limiter", sleep)
+    if not pace.keeps_time or shares.waiting >= 0.5 or parts.share("gl") >= 0.5:
+        return None
+    if not shares.has_calls and (shares.running or 1) < 1 - _SLACK:
+        return _with_headroom(shares, "limiter", 1 - (shares.running or 1))
+    spins = pace.is_steady if shares.reads_clock is None else shares.reads_clock >= _SLACK
+    return _with_headroom(shares, "limiter", shares.reads_clock, spins=True) if spins else None
+
+
+def _with_headroom(shares: Shares, detail: Detail, spare: float | None, *, spins: bool = False) -> Bottleneck:
+    frame_ns = shares.parts.total_ns
+    others = shares.parts.share("preempted", "probe") + (shares.parts.share("sleep") if detail == "vsync" else 0)
+    cpu_ns = None if spare is None else round(max(1 - spare - others - shares.parts.share("gl_wait"), 0) * frame_ns)
+    gpu_ns = None if shares.gpu is None else round(shares.gpu * frame_ns)
+    needs = [
+        f"the {name} needed {units.duration(ns)}" for name, ns in (("CPU", cpu_ns), ("GPU", gpu_ns)) if ns is not None
+    ]
+    pace = shares.pace
+    sentences = [
+        f"Frames come at a steady {units.quantity(pace.hz)} a second." if pace.is_steady or pace.keeps_time else "",
+        "The limiter spins." * spins,
+        f"Of {units.duration(frame_ns)}, {' and '.join(needs)}." if needs else "",
+        "Samples can tell the spinning from the work." if cpu_ns is None else "",
+    ]
+    return replace(_judged(detail, " ".join(filter(None, sentences))), cpu_needed_ns=cpu_ns, gpu_needed_ns=gpu_ns)
+
+
+def _unpaced(shares: Shares) -> Bottleneck:
+    parts, gpu = shares.parts, shares.gpu
+    # Timestamps around a pass also count the time in which the GPU waits for a slow CPU, on either thread.
+    if shares.waiting >= _LITTLE / 2 and shares.driver_thread >= max(0.4, shares.waiting / 2, 0.8 - shares.waiting):
+        return _judged("driver-thread", f"That thread was busy for {units.percent(shares.driver_thread)} of the time.")
+    if gpu is not None and gpu >= _SATURATED and max(shares.waiting, shares.gpu_beyond_cpu) >= _LITTLE:
+        return _judged("gpu")
+    if shares.probe >= _LITTLE:
+        return _judged(None, "glprof's own work changes these frames too much. Gather less: draws costs most.")
+    # A swap that runs is a GL call like any other. One that sleeps is explained by the GPU's work, or not at all.
+    for_gpu = shares.blocked + (shares.present_asleep if (gpu or 0) >= shares.waiting / 2 else 0)
+    in_gl = parts.share("gl", "gl_wait") - shares.blocked + shares.present - shares.present_asleep
+    in_swap, sleep = shares.present_asleep + shares.blocked - for_gpu, parts.share("sleep")
+    own = parts.share("application")
+    if not shares.has_calls or parts.share("unknown") >= _LITTLE:
+        undivided = parts.share("unknown")
+        off_cpu = 0 if shares.running is None else 1 - shares.running - shares.waiting - parts.share("preempted")
+        sleep = max(sleep, min(off_cpu, undivided))
+        own += undivided - min(max(off_cpu, 0), undivided)
+    most = max(own, in_gl, for_gpu, in_swap, sleep)
+    if parts.share("preempted") >= max(_BUSY, most * 2 / 3):
+        return _judged("busy-machine", "Its thread often waited for a CPU. Record again with less else running.")
+    if most == for_gpu:
+        return _judged("gpu")
+    if most == own and not shares.has_calls:
+        return Bottleneck("cpu", "", remark="Gather calls to tell the program's own code from its GL calls.")
+    if most in (own, in_gl):
+        return _judged("application" if own >= in_gl else "gl-calls")
+    return _waited_in_swap(shares) if most == in_swap else _slept(shares)
+
+
+def _waited_in_swap(shares: Shares) -> Bottleneck:
+    if shares.gpu is None:
+        return _judged(None, "A swap waits for both the GPU and the display. Gather gpu to tell which.")
+    if shares.swap_interval == 0:
+        return _judged(
+            None, "With vsync off and the GPU idle, the swap waited for the window system. Look at its load."
+        )
+    return _with_headroom(shares, "vsync", shares.present)
+
+
+def _slept(shares: Shares) -> Bottleneck:
+    if shares.sleeps_on is ThreadState.LOCK:
+        return _judged("application", "Its thread mostly waited for the program's other threads.")
+    if shares.sleeps_on in _SLEEPS_ON:
+        return _judged(None, f"Its thread mostly waited for {_SLEEPS_ON[shares.sleeps_on]}. The samples show where.")
+    return _judged(None, "Its thread mostly slept. Gather calls and samples to see what it waited for.")
+
+
+def _describe(shares: Shares) -> str:
     listed = (f"{units.percent(shares.parts.share(part))} {PHRASES[part]}" for part, _ in shares.parts.longest_first())
     text = f"of frame time, {', '.join(listed)}"
     gpu = "GPU time is not known" if shares.gpu is None else f"the GPU was busy for {units.percent(shares.gpu)} of it"

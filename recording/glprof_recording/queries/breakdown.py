@@ -13,9 +13,11 @@ import numpy as np
 from glprof_protocol import units
 from glprof_protocol.constants import NOT_MEASURED, Lost
 from glprof_protocol.tables import Rows
+from glprof_recording.queries._intervals import FrameFinder
 from glprof_recording.queries.calls.functions import function_kinds
 from glprof_recording.queries.calls.overhead import frame_thread_totals
 from glprof_recording.queries.frames.statistics import is_incomplete, is_ordinary
+from glprof_recording.queries.pacing import display_waits
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.spans import Spans
@@ -74,7 +76,7 @@ def breakdown(selection: Selection, mean_ns: int | None = None) -> Breakdown:
     if selection.is_sliced or not (count := int(ordinary.sum())):
         return Breakdown(dict.fromkeys(PARTS))
     is_split = ordinary & (frames["calls"] >= 0)
-    sums = {name: np.array([frames[name].sum(where=is_split)]) for name in ("duration_ns", "calls", *_MEASURED)}
+    sums = {name: np.array([column.sum(where=is_split)]) for name, column in _columns(selection).items()}
     parts_ns = _from_split(selection, sums)[:, 0] if is_split.any() else np.full(len(PARTS), NOT_MEASURED)
     if (others := ordinary & ~is_split).any():
         bounds_ns = _from_totals(selection, others)
@@ -90,11 +92,24 @@ def breakdown(selection: Selection, mean_ns: int | None = None) -> Breakdown:
 def part_times(selection: Selection) -> Rows:
     """One series for each of PARTS, with one value a frame."""
     frames = selection.frames
-    parts_ns = _from_split(selection, {name: frames[name] for name in ("duration_ns", "calls", *_MEASURED)})
+    parts_ns = _from_split(selection, _columns(selection))
     if (whole := frames["calls"] < 0).any():
         known = {"present": frames["swap_ns"][whole], "probe": frames["injected_ns"][whole]}
         parts_ns[:, whole] = _with_rest(known, frames["duration_ns"][whole], "unknown")
     return parts_ns.astype(np.float32)
+
+
+def _columns(selection: Selection) -> dict[str, Rows]:
+    """The probe's split, with the waits for the display that fell in a draw or clear moved to `present`."""
+    columns = {name: selection.frames[name] for name in ("duration_ns", "calls", *_MEASURED)}
+    if len(waits := display_waits(selection)):
+        finder = FrameFinder(selection.frames)
+        np.add.at(left_ns := finder.zeros(), finder.positions(waits["start_ns"]), waits["duration_ns"])
+        for name in ("gl_wait_ns", "gl_ns", "unknown_ns"):
+            moved_ns = np.minimum(left_ns[:-1], columns[name].clip(min=0))
+            columns |= {name: columns[name] - moved_ns, "present_ns": columns["present_ns"] + moved_ns}
+            left_ns[:-1] -= moved_ns
+    return columns
 
 
 def _from_split(selection: Selection, columns: Mapping[str, Rows]) -> Rows:

@@ -62,6 +62,16 @@ class FrameBadge(IntFlag):
     LOSS = 8
     PAUSED = 16
     AFTER_CUT = 32  # The frames before it were not kept.
+    STARTUP = 64
+    IDLE = 128
+
+
+_BADGE_OF_FLAG = {
+    FrameFlag.EXPERIMENT | FrameFlag.RECOMPILED: FrameBadge.EXPERIMENT,
+    FrameFlag.GAP: FrameBadge.GAP,
+    FrameFlag.STARTUP: FrameBadge.STARTUP,
+    FrameFlag.IDLE: FrameBadge.IDLE,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +135,7 @@ def frame_badges(selection: Selection) -> Rows:
     if not len(frames):
         return marks
     marks[np.searchsorted(selection.numbers, find_slow_frames(selection).numbers)] = FrameBadge.SLOW
-    for flag, mark in ((FrameFlag.EXPERIMENT, FrameBadge.EXPERIMENT), (FrameFlag.GAP, FrameBadge.GAP)):
+    for flag, mark in _BADGE_OF_FLAG.items():
         marks[frames["flags"] & flag.value > 0] |= mark.value
     gaps, losses = (selection.reader.rows(table, selection.process) for table in ("gaps", "losses"))
     for rows, mark in (

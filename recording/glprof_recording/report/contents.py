@@ -24,6 +24,7 @@ from glprof_recording.queries.slow_frames.detect import find_slow_frames
 from glprof_recording.queries.slow_frames.explain import MAX_EXPLAINED, explain_slow_frames
 from glprof_recording.queries.slow_frames.stutter import group_slow_frames
 from glprof_recording.queries.target import Target, describe_target, gathered
+from glprof_recording.queries.tracks import PassCounts, pass_counts
 from glprof_recording.report.summary import Summary, summarize
 
 _TEXTURES = 20
@@ -45,6 +46,7 @@ class Report:
     passes: list[PassTotal]
     programs: list[ProgramTotal]
     counters: list[CounterSummary]
+    pass_counts: list[PassCounts]
     textures: list[Texture]
     lost: dict[Lost, int]
     warnings: list[str]
@@ -87,6 +89,7 @@ def build_report(
         passes=pass_totals(selection),
         programs=program_totals(selection),
         counters=counter_summaries(selection),
+        pass_counts=pass_counts(selection),
         textures=largest_textures(selection, _TEXTURES),
         lost=lost_counts(selection),
         warnings=warnings(selection) + [remark for applies, remark in remarks if applies],
@@ -109,7 +112,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "probe": _fields(
             report.probe, "calls_ns hooks_ns injected_ns agent_cpu_share recorder_cpu_share watched_p50_ns"
         ),
-        "bound": _fields(summary.bound, "verdict evidence"),
+        "bound": _fields(summary.bound, "verdict detail evidence cpu_needed_ns gpu_needed_ns"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),
         "functions": [_fields(total, "name count total_ns min_ns mean_ns max_ns") for total in report.functions],
         "hotspots": [_hotspot(hotspot) for hotspot in report.hotspots],
@@ -122,6 +125,8 @@ def as_json(report: Report) -> dict[str, Any]:
         ],
         "findings": [_fields(each, "kind function count_per_frame ns_per_frame sentence") for each in summary.findings],
         "counters": {summary.key: _fields(summary, "mean max") for summary in report.counters},
+        "tracks": [_fields(each.track, "name unit") | _fields(each, "mean max") for each in summary.tracks],
+        "pass_counters": [{"pass": each.name, "per_frame": each.per_frame} for each in report.pass_counts],
         "lost": {what.name.lower(): report.lost[what] for what in (Lost.CALLS, Lost.FRAMES, Lost.GPU_TIMINGS)},
         "warnings": report.warnings + report.method_warnings,
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from glprof_protocol import notes, units
 from glprof_protocol.units import duration
+from glprof_recording.queries import tracks
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.calls.zones import walk
 from glprof_recording.queries.frames.statistics import frames_per_second
@@ -25,7 +26,7 @@ _SHARE, _GPU_SHARE = "Share of frame time", "Share of GPU time"
 def report_sections(report: Report) -> list[Section]:
     """Those that have something to say."""
     makers: list[Callable[[Report], Section]] = [_frames, _slow_frames, _functions, _hotspots, _zones, _passes]
-    makers += [_programs, _counters, _textures, _target, _method]
+    makers += [_programs, _counters, _tracks, _pass_counts, _textures, _target, _method]
     return [section for maker in makers if (section := maker(report)).rows or section.sentences]
 
 
@@ -185,6 +186,23 @@ def _counters(report: Report) -> Section:
         if summary.mean is not None and (kind := COUNTERS[summary.key])
     ]
     return Section("Counters, per frame", [], ["Counter", "Mean", "Max"], rows)
+
+
+def _tracks(report: Report) -> Section:
+    rows = [
+        [
+            each.track.name + ", per frame" * each.track.is_summed,
+            *(tracks.show(each.track, x) for x in (each.mean, each.max)),
+        ]
+        for each in report.summary.tracks
+    ]
+    return Section("Tracks", [], ["Track", "Mean", "Max"], rows)
+
+
+def _pass_counts(report: Report) -> Section:
+    rows = [[each.name, *map(units.quantity, each.per_frame.values())] for each in report.pass_counts]
+    names = list(report.pass_counts[0].per_frame) if rows else []
+    return Section("Vendor counters by pass, per frame", [], ["Pass", *names], rows)
 
 
 def _textures(report: Report) -> Section:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
 from glprof_protocol import notes, units
-from glprof_recording.queries.bottleneck import HEADLINES, Bottleneck, find_bottleneck
+from glprof_recording.queries.bottleneck import Bottleneck, find_bottleneck
 from glprof_recording.queries.breakdown import Breakdown, Part, breakdown
 from glprof_recording.queries.calls import overhead
 from glprof_recording.queries.ending import find_ending
@@ -22,6 +22,7 @@ from glprof_recording.queries.slow_frames.detect import find_slow_frames
 from glprof_recording.queries.slow_frames.explain import explain_slow_frames
 from glprof_recording.queries.slow_frames.stutter import Stutter, group_slow_frames
 from glprof_recording.queries.target import describe_target
+from glprof_recording.queries.tracks import TrackSummary, track_summaries
 
 OUTSIDE_GL = "(outside GL)"
 COSTS_TITLE = "Costliest, per frame and as a share of frame time"
@@ -60,11 +61,12 @@ class Summary:
     costs: list[Cost]
     remarks: list[str]  # Sentences that go under the breakdown.
     has_frames: bool
+    tracks: list[TrackSummary]
 
     @property
     def verdict(self) -> str:
         mean = f"A mean frame takes {units.duration(self.frames.mean_ns)}"
-        return f"{HEADLINES[self.bound.verdict]}." + (f" {mean}:" if self.frames.mean_ns else "")
+        return f"{self.bound.headline}." + (f" {mean}:" if self.frames.mean_ns else "")
 
     @property
     def stutter_title(self) -> str:
@@ -96,7 +98,8 @@ def summarize(selection: Selection, stutter: Stutter, *, without_probe: bool = F
         stutter=stutter,
         findings=find_all(evidence),
         costs=_costs(evidence),
-        remarks=list(filter(None, [getattr(bound, "remark", ""), startup_sentence(selection)])),
+        remarks=list(filter(None, [bound.remark, startup_sentence(selection)])),
+        tracks=track_summaries(selection),
         has_frames=selection.surface is not None and frames.count > 0,
     )
 

@@ -8,6 +8,7 @@ from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter
 
 from glprof_protocol import units
+from glprof_protocol.notes import OpenFrame
 from glprof_recording.queries import series
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.series import Columns, FrameBadge
@@ -24,22 +25,25 @@ _REACH_PX = 4
 _PICTURE_SIZE = QSize(240, 160)
 _MARK_WORDS = {
     FrameBadge.SLOW: "Slow against its neighbours",
-    FrameBadge.EXPERIMENT: "Changed by an experiment, and left out of the statistics",
+    FrameBadge.EXPERIMENT: "Changed by an experiment or by counting pixels, and left out of the statistics",
     FrameBadge.GAP: "Holds a suspend, a stop or a clock step, and is left out of the statistics",
     FrameBadge.LOSS: "Some of its data was lost",
     FrameBadge.PAUSED: "Gathering was paused",
     FrameBadge.AFTER_CUT: "The frames before it were not kept",
+    FrameBadge.STARTUP: "Start-up, which is left out of the statistics",
+    FrameBadge.IDLE: "The program was idle, which is left out of the statistics",
 }
 
 
 class FrameGraph(Canvas):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(gutter_px=0, least_span=8)
-        self.gutter_px = self.fontMetrics().horizontalAdvance("0.00 MiB") + 14
+        self.gutter_px = self.fontMetrics().horizontalAdvance("0,000 MHz") + 14
         self.workspace = workspace
         self.tracks = Tracks(workspace)
         self.is_following = True
         self.empty_text = "No frames."
+        self.open_frame: OpenFrame | None = None
         self._kept: tuple[FrameRange, ...] | None = None  # What was selected before the drag under way.
         self._before_click: tuple[FrameRange, ...] = ()
         self._picture: tuple[int, QImage] | None = None
@@ -158,6 +162,8 @@ class FrameGraph(Canvas):
         graph = GraphPainter(self, painter, self.workspace, self.tracks, times_ns)
         graph.paint(self.ranges)
         painter.setClipRect(self.gutter_px, 0, self.plot_px, self.height())
+        if self.open_frame:
+            graph.open_frame(len(times_ns), self.open_frame.duration_ns)
         if self._in_timeline:
             left_px, right_px = self.x_px(np.array(self._in_timeline, float)).clip(-9, self.width() + 9).tolist()
             painter.fillRect(QRectF(left_px, graph.floor_px - 1, max(right_px - left_px, 3), 4), theme.colours().text)
@@ -185,13 +191,11 @@ class FrameGraph(Canvas):
             parts = sorted((_at(values, frame), name) for (name, _), values in pairs)[:-4:-1]
             yield " · ".join(f"{name} {units.duration(ns)}" for ns, name in parts if ns > 0)
         for lane in lanes(self.workspace, tracks):
-            value = _at(lane.values, frame)
-            share = (
-                f" ({units.percent(value / time_ns)})"
-                if lane.show is units.duration and min(value, time_ns) > 0
-                else ""
+            value = lane.at(frame)
+            has_share = lane.show is units.duration and value and time_ns
+            yield f"{lane.title}: {lane.show(value)}" + (
+                f" ({units.percent((value or 0) / time_ns)})" if has_share else ""
             )
-            yield f"{lane.title}: {lane.show(value if value >= 0 else None)}{share}"
         if self._picture and self._picture[0] != frame:
             yield f"The picture is of frame {self._picture[0]:,}"
 

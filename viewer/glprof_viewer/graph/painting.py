@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.selection import FrameRange
 from glprof_recording.queries.series import Columns, FrameBadge
+from glprof_recording.queries.tracks import show
 from glprof_viewer.graph.tracks import Tracks
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import LEFT, RIGHT, Canvas, draw_lines, fill_rectangles, one_line, round_step
@@ -25,6 +27,7 @@ _LANE_PX = 40
 _MARKS_PX = 12
 _POINTER_PX = 16
 _LABELLED_SPIKES = 8
+_WAITS = FrameBadge.STARTUP | FrameBadge.IDLE
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class Lane:
     show: Callable[[float | None], str]
     colour: QColor
     absent: str
+    is_signed: bool = False  # Its values may be below 0, and are NaN where they were not measured.
+
+    def known(self, values: Rows) -> Rows:
+        return np.asarray(np.isfinite(values) if self.is_signed else values >= 0)
+
+    def at(self, frame: int) -> float | None:
+        values = np.zeros(0) if self.values is None else self.values[frame : frame + 1]
+        return float(values[0]) if self.known(values).any() else None
 
 
 def lanes(workspace: Workspace, tracks: Tracks) -> list[Lane]:
@@ -44,6 +55,10 @@ def lanes(workspace: Workspace, tracks: Tracks) -> list[Lane]:
     for number, key in enumerate(tracks.counter_keys):
         kind, values = COUNTERS[key], None if tracks.counters.values is None else tracks.counters.values[number]
         found.append(Lane(kind.title, values, kind.show, colours.faint, f"not measured: gather “{kind.gather}”"))
+    for number, track in enumerate(tracks.shown):
+        values = None if tracks.named.values is None else tracks.named.values[number]
+        colour = theme.of_name(track.name)
+        found.append(Lane(track.name, values, partial(show, track), colour, "not measured here", is_signed=True))
     return found
 
 
@@ -80,15 +95,18 @@ class GraphPainter:
         self._left_px, widths_px = edges_px[:-1], np.diff(edges_px).clip(min=1)
         self._full_px = widths_px
         self._width_px = widths_px - (len(widths_px) > 0 and widths_px.max() >= 5)
-        self._top_ns = scale_ns(self._worst_ns, workspace.frame_budget_ns) if len(self._worst) else 1.0
         marks = tracks.marks.values
         self._marks = np.zeros(0, np.uint8) if marks is None else columns.reduced(marks, np.bitwise_or)
+        drawn_ns = np.delete(self._worst_ns, self._marked(_WAITS))
+        scaled_ns = drawn_ns if len(drawn_ns) else self._worst_ns
+        self._top_ns = scale_ns(scaled_ns, workspace.frame_budget_ns) if len(scaled_ns) else 1.0
 
     def paint(self, ranges: Sequence[FrameRange]) -> None:
         self._axes()
         self._painter.setClipRect(self._canvas.gutter_px, 0, self._canvas.plot_px, self._canvas.height())
         self._bars()
         self._hatching()
+        self._waits()
         self._budget_lines()
         self._gpu_line()
         tops_px = [self._base_px + number * self._lane_px for number in range(len(self._lanes))]
@@ -180,6 +198,30 @@ class GraphPainter:
         painter.setPen(QPen(colours.text, 1, Qt.PenStyle.DashDotLine))
         draw_lines(painter, cuts_px, 0, cuts_px, self._base_px)
 
+    def _waits(self) -> None:
+        """Start-up and idle time are no frames to judge, so they are greyed."""
+        at = self._marked(_WAITS)
+        top_px = self._y_px(self._worst_ns[at])
+        fill_rectangles(
+            self._painter, self._waiting, self._left_px[at], top_px, self._width_px[at], self._base_px - top_px
+        )
+
+    @property
+    def _waiting(self) -> QColor:
+        return theme.mixed(self._colours.base, self._colours.faint, 0.35)
+
+    def open_frame(self, number: int, duration_ns: int) -> None:
+        """The frame that has not ended, which may lie just beyond the right edge."""
+        canvas = self._canvas
+        width_px = max(canvas.x_px(number + 1) - canvas.x_px(number), 8)
+        left_px, top_px = min(canvas.x_px(number), canvas.width() - width_px), float(self._y_px(duration_ns))
+        if number <= canvas.high + 1:
+            area = QRectF(left_px, top_px, width_px, self._base_px - top_px)
+            self._painter.fillRect(area, theme.faded(self._colours.bad, 0.25))
+            self._painter.fillRect(area, QBrush(self._colours.bad, Qt.BrushStyle.BDiagPattern))
+            text = f"not ended: {units.duration(duration_ns)}"
+            self._text(left_px - canvas.fontMetrics().horizontalAdvance(text) - 8, _MARKS_PX, text, self._colours.bad)
+
     def _budget_lines(self) -> None:
         self._painter.setPen(QPen(theme.faded(self._colours.text, 0.55), 0, Qt.PenStyle.DashLine))
         y_px = self._y_px(np.array(self._budgets_ns()))
@@ -236,7 +278,8 @@ class GraphPainter:
         for mark, text, colour in (
             (FrameBadge.LOSS, "data lost", colours.bad),
             (FrameBadge.GAP | FrameBadge.PAUSED, "gap or pause", colours.faint),
-            (FrameBadge.EXPERIMENT, "experiment", colours.subject),
+            (FrameBadge.EXPERIMENT, "changed by glprof", colours.subject),
+            (_WAITS, "start-up or idle", self._waiting),
         ):
             entries += [(text, colour)] if len(self._marked(mark)) else []
         canvas, painter = self._canvas, self._painter
@@ -251,9 +294,12 @@ class GraphPainter:
 
     def _lane(self, lane: Lane, top_px: int) -> float | None:
         """Gives the greatest value in view."""
-        values = np.zeros(0) if lane.values is None else self._columns.reduced(lane.values)
-        known, most = np.flatnonzero(values >= 0), float(values.max(initial=0))
-        heights_px = np.ceil(values[known] / max(most, 1e-9) * (self._lane_px - 6))
+        values = np.zeros(0) if lane.values is None else self._columns.reduced(lane.values, np.fmax).astype(float)
+        known = np.flatnonzero(lane.known(values))
+        least, most = float(values[known].min(initial=0)), float(values[known].max(initial=-np.inf))
+        heights_px = np.ceil((values[known] - least) / max(most - least, 1e-9) * (self._lane_px - 6)).clip(
+            min=lane.is_signed
+        )
         shapes = (self._left_px[known], top_px + self._lane_px - heights_px, self._width_px[known], heights_px)
         fill_rectangles(self._painter, theme.mixed(self._colours.base, lane.colour, 0.7), *shapes)
         return most if len(known) else None

@@ -4,7 +4,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.bottleneck import HEADLINES, find_bottleneck
+from glprof_recording.queries.bottleneck import find_bottleneck
 from glprof_recording.queries.calls.overhead import probe_ns_by_frame
 from glprof_recording.queries.frames.statistics import frame_statistics, frames_per_second
 from glprof_recording.queries.gpu.times import gpu_frames
@@ -120,5 +120,5 @@ def _findings(selection: Selection) -> tuple[str, str]:
     bound = find_bottleneck(selection, gpu)
     parts = [] if gpu.mean_ns is None else [f"GPU {units.duration(gpu.mean_ns)}"]
     parts += [f"{len(slow.numbers):,} slow"] if len(selection.frames) > 1 else []
-    parts += [] if bound.verdict == "unclear" else [HEADLINES[bound.verdict].replace("Held", "held")]
+    parts += [bound.headline.replace("Held", "held")] if bound.detail or bound.verdict != "unclear" else []
     return " · ".join(parts), bound.sentence

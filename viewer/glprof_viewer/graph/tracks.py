@@ -1,5 +1,6 @@
 """The series that the graph draws, each kept up to date off the GUI thread."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Literal
@@ -7,11 +8,13 @@ from typing import Literal
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QColor
 
+from glprof_protocol.levels.tracks import Track as TrackNote
 from glprof_protocol.tables import Rows
 from glprof_recording.queries import series
 from glprof_recording.queries.breakdown import PARTS, TITLES, part_times
 from glprof_recording.queries.calls.counters import COUNTERS
 from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.tracks import track_series, tracks_of
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.tab import span_ns
 from glprof_viewer.kit.widgets import Signal, settings
@@ -19,6 +22,9 @@ from glprof_viewer.workspace import Workspace
 
 Measure = Callable[[Selection], Rows]
 Split = Literal["budget", "parts", "kinds"]
+
+_USUAL = re.compile(r"(NVIDIA )?GPU (load|clock)|CPU load|Resident memory")
+_MOST_USUAL = 4
 
 
 class Track:
@@ -67,8 +73,12 @@ class Tracks(QObject):
         self.frames = Track(workspace, self._frames_arrived, series.frame_times)
         self.gpu = Track(workspace, self.changed.emit, series.gpu_times)
         self.marks = Track(workspace, self.changed.emit, series.frame_badges)
-        self.subject, self.split, self.counters = (Track(workspace, self.changed.emit) for _ in range(3))
-        self._others = (self.gpu, self.marks, self.subject, self.split, self.counters)
+        self.subject, self.split, self.counters, self.named = (Track(workspace, self.changed.emit) for _ in range(4))
+        self._others = (self.gpu, self.marks, self.subject, self.split, self.counters, self.named)
+        self.available: list[TrackNote] = []  # The recording's named tracks, and those of them that `named` holds.
+        self.shown: list[TrackNote] = []
+        self._wanted: set[str] | None = None  # None until the user has chosen.
+        self._listing = workspace.query()
         self.split_by: Split = "parts"
         self.counter_keys: tuple[str, ...] = ()
         self.show_counters(set(settings().value("graph/counters", "", str).split()))
@@ -98,7 +108,22 @@ class Tracks(QObject):
         settings().setValue("graph/counters", " ".join(keys))
         self.counters.choose(partial(series.counter_values, keys=keys) if keys else None)
 
+    def show_named(self, wanted: set[str]) -> None:
+        self._wanted = wanted
+        self._take_available(self.available)
+
+    def _take_available(self, available: list[TrackNote]) -> None:
+        usual = [each for each in available if each.source in ("program", "vendor") or _USUAL.fullmatch(each.name)]
+        chosen = [each for each in available if each.name in (self._wanted or ())]
+        shown = usual[:_MOST_USUAL] if self._wanted is None else chosen
+        self.available = available
+        if shown != self.shown:
+            self.shown = shown
+            self.named.choose(partial(track_series, tracks=shown) if shown else None)
+
     def _start_over(self) -> None:
+        self._listing.cancel()
+        self._take_available([])
         for track in (self.frames, *self._others):
             track.forget()
         self.frames.catch_up()
@@ -109,6 +134,8 @@ class Tracks(QObject):
         self.changed.emit()
         for track in self._others:
             track.catch_up()
+        if whole := self._workspace.whole:
+            self._listing.run(lambda: tracks_of(whole), self._take_available, patient=True)
 
     def _follow_subject(self) -> None:
         subject = self._workspace.subject

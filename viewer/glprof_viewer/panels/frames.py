@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from glprof_protocol import units
-from glprof_recording.queries.bottleneck import HEADLINES, Bottleneck, find_bottleneck
+from glprof_recording.queries.bottleneck import Bottleneck, find_bottleneck
 from glprof_recording.queries.calls import overhead
 from glprof_recording.queries.calls.counters import COUNTERS, CounterSummary, counter_summaries
 from glprof_recording.queries.frames.histogram import Histogram as Bins
@@ -121,7 +121,7 @@ class FramesTab(Tab[_Answer]):
             f"{units.plural(frames.count, 'frame')}{left_out}. Drag over bars to select their frames.{net}"
         )
         evidence = answer.bound.evidence
-        self.verdict.setText(HEADLINES[answer.bound.verdict])
+        self.verdict.setText(answer.bound.headline)
         self.evidence.setText(evidence[0].upper() + evidence[1:])
         self.method.setText(f"{answer.timer.explanation}\n\n{answer.probe.explanation}")
         self.counters.set_rows(answer.counters)

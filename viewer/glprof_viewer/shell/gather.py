@@ -15,9 +15,11 @@ from PyQt6.QtWidgets import (
     QWidgetAction,
 )
 
-from glprof_protocol import gather, notes
+from glprof_protocol import gather, notes, units
 from glprof_viewer.kit import widgets
 from glprof_viewer.kit.widgets import settings
+from glprof_viewer.shell.counter_picker import CounterPicker
+from glprof_viewer.workspace import Workspace
 
 _FLUSHES: dict[str, Literal["auto", "always", "never"]] = {
     "Where a test shows the need": "auto",
@@ -27,7 +29,7 @@ _FLUSHES: dict[str, Literal["auto", "always", "never"]] = {
 
 
 class GatherMenu(QMenu):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__("&Gather", parent)
         grid = QGridLayout()
         grid.setContentsMargins(14, 12, 14, 12)
@@ -42,6 +44,14 @@ class GatherMenu(QMenu):
             box.toggled.connect(lambda: settings().setValue("gather", " ".join(self.request().gather)))
             box.toggled.connect(partial(lambda name, _: self._named.add(name), name))
             _add(grid, box, widgets.label(gather.LEVELS[name].description, faint=True))
+
+        self.picker = CounterPicker(parent, workspace)
+        chosen = widgets.label("None", faint=True)
+        self.picker.changed.connect(
+            lambda: chosen.setText(units.shortened(", ".join(self.picker.chosen), 70) or "None")
+        )
+        self.choose_counters = widgets.button("Vendor counters…", self._show_picker)
+        _add(grid, self.choose_counters, chosen)
 
         self.paused = QCheckBox("Start paused")
         self.trigger = QCheckBox("Keep only hitches")
@@ -68,6 +78,10 @@ class GatherMenu(QMenu):
         action.setDefaultWidget(panel)
         self.addAction(action)
 
+    def _show_picker(self) -> None:
+        self.close()
+        self.picker.show()
+
     def choose(self, names: tuple[str, ...]) -> None:
         """For this run only."""
         for name, box in self.boxes.items():
@@ -76,9 +90,11 @@ class GatherMenu(QMenu):
             box.blockSignals(False)
 
     def request(self) -> notes.Request:
-        names = gather.check(name for name, box in self.boxes.items() if box.isChecked())
+        ticked = [name for name, box in self.boxes.items() if box.isChecked()]
+        names = gather.check(ticked + ["gpu"] * bool(self.picker.chosen))
         return notes.Request(
             gather=names,
+            counters=tuple(self.picker.chosen),
             if_harmless=tuple(name for name in gather.DEFAULT_IF_HARMLESS if name in names and name not in self._named),
             paused=self.paused.isChecked(),
             trigger_ms=self.trigger_ms.value() if self.trigger.isChecked() else None,

@@ -156,6 +156,18 @@ def _graph_menu(window: "Window") -> QMenu:
     for key, kind in COUNTERS.items():
         toggle = partial(lambda key, _is_on: tracks.show_counters({key} ^ set(tracks.counter_keys)), key)
         _toggle(menu, kind.title, key in tracks.counter_keys, toggle)
+    named = sure(menu.addMenu("&Tracks"))
+
+    def list_tracks() -> None:
+        named.clear()
+        shown = {each.name for each in tracks.shown}
+        for name in (each.name for each in tracks.available):
+            toggle = partial(lambda name, _is_on: tracks.show_named(shown ^ {name}), name)
+            _toggle(named, widgets.menu_text(name), name in shown, toggle)
+        if not tracks.available:
+            sure(named.addAction("None: gather “system” or vendor counters, or call glprof.counter")).setEnabled(False)
+
+    named.aboutToShow.connect(list_tracks)
     menu.addSeparator()
     budgets = sure(menu.addMenu("Frame &budget"))
 

@@ -15,7 +15,8 @@ from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Columns, Subject
 from glprof_recording.queries.timeline.lanes import Legend, Scene
 from glprof_recording.queries.timeline.search import Location, TimelineItem
-from glprof_recording.queries.timeline.slices import UNPLACED, WAITING, Part, Row
+from glprof_recording.queries.timeline.slices import BOXES, UNPLACED, WAITING, Part, Row, track_values
+from glprof_recording.queries.tracks import show
 from glprof_viewer.graph.painting import fill_by_budget
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import CENTRE, LEFT, RIGHT, Canvas, fill_rectangles, one_line, round_step
@@ -32,6 +33,8 @@ _PART_NAMES = {
     Part.PASSES: "passes",
     Part.DRAWS: "draws",
 }
+# Among the lanes of the frames' thread (0), the GPU (2) and other threads (5).
+_TRACK_PLACES = {"driver-thread": 1, "vendor": 3, "program": 4, "system": 6}
 _SUBJECT_PARTS = {"function": Part.CALLS, "zone": Part.ZONES, "program": Part.DRAWS, "sampled": Part.SAMPLES}
 LOST_WORDS = {
     Lost.CALLS: "calls lost",
@@ -60,12 +63,21 @@ class Layout:
     height_px: int
 
     @classmethod
-    def of(cls, rows: Iterable[Row], main_thread: int, line_px: int, scrolled_px: int) -> "Layout":
+    def of(
+        cls, rows: Iterable[Row], main_thread: int, line_px: int, scrolled_px: int, legend: Legend | None
+    ) -> "Layout":
         row_px = line_px + 6
         tops_px, titles_px, lane, y_px = {}, {}, None, 2 * row_px + 2 - scrolled_px
-        for row in sorted(rows, key=lambda row: (1 if row.is_on_gpu else 0 if row.owner == main_thread else 2, row)):
-            if lane != (row.is_on_gpu, row.owner):
-                lane, titles_px[row] = (row.is_on_gpu, row.owner), y_px + 3
+
+        def lane_of(row: Row) -> tuple[int, int | str]:
+            if row.part is Part.TRACK and legend:
+                source = legend.track(row.owner).source
+                return _TRACK_PLACES[source], source
+            return 2 if row.is_on_gpu else 0 if row.owner == main_thread else 5, row.owner
+
+        for row in sorted(rows, key=lambda row: (lane_of(row), row)):
+            if lane != lane_of(row):
+                lane, titles_px[row] = lane_of(row), y_px + 3
                 y_px += row_px + 3
             tops_px[row] = y_px
             y_px += row_px
@@ -108,11 +120,17 @@ class TimelinePainter:
             painter.setPen(self._colours.text)
             painter.drawText(area.adjusted(8, 0, 0, 0), LEFT, one_line(scene.legend.lane(row)))
         for row, top_px in layout.tops_px.items():
-            if row.depth <= 1:
+            if row.part is Part.TRACK:
+                self._track(scene, row, top_px)
+            elif row.depth <= 1:
                 self._gutter_text(top_px, _PART_NAMES[row.part])
         self._clip_to_plot(layout.header_px)
         for row, top_px in layout.tops_px.items():
-            if row in scene.rows and layout.header_px - layout.row_px < top_px < canvas.height():
+            if (
+                row in scene.rows
+                and row.part is not Part.TRACK
+                and layout.header_px - layout.row_px < top_px < canvas.height()
+            ):
                 is_subjects = subject is not None and _SUBJECT_PARTS.get(subject.kind) is row.part
                 self._row(scene, row, top_px, wanted, subject.id if subject and is_subjects else None)
         gaps = [GAP_WORDS.get(why, "gap") for why in scene.gaps["why"][:_WORDED].tolist()]
@@ -255,6 +273,24 @@ class TimelinePainter:
                 self._label(area, f"{name}  {took}", name)
             elif box["longest_at_ns"] == UNPLACED:
                 self._label(area, f"{units.plural(int(box['count']), 'call')}, {took}", elide=False)
+
+    def _track(self, scene: Scene, row: Row, top_px: int) -> None:
+        """Scaled to the greatest value in view, which stands in the gutter."""
+        canvas, painter, row_px = self._canvas, self._painter, self._layout.row_px
+        track, boxes = scene.legend.track(row.owner), scene.rows.get(row, np.empty(0, BOXES))
+        # A value of the program's own holds until its next.
+        ends_ns = np.r_[boxes["start_ns"][1:], boxes["end_ns"][-1:]] if track.source == "program" else boxes["end_ns"]
+        in_view = (ends_ns >= canvas.low) & (boxes["start_ns"] <= canvas.high)
+        if len(values := track_values(boxes[in_view])):
+            least, left_px = min(values.min(), 0), self._edges_px(boxes["start_ns"][in_view]).clip(min=canvas.gutter_px)
+            most = max(values.max(), 100) if track.unit == "%" else values.max()
+            heights_px = np.ceil((values - least) / max(most - least, 1e-9) * (row_px - 3)).clip(min=1)
+            widths_px = (self._edges_px(ends_ns[in_view]) - left_px).clip(min=1)
+            colour = theme.mixed(self._colours.base, theme.of_name(track.name), 0.6)
+            fill_rectangles(painter, colour, left_px, top_px + row_px - 1 - heights_px, widths_px, heights_px)
+            self._gutter_text(top_px, show(track, values.max()))
+        painter.setPen(self._colours.text)
+        painter.drawText(QRectF(canvas.gutter_px + 4, top_px, canvas.plot_px, row_px), LEFT, one_line(track.name))
 
     def _hatch(self, rows: Rows, words: list[str], colour: QColor, pattern: Qt.BrushStyle) -> None:
         canvas, top_px = self._canvas, self._layout.header_px

@@ -11,7 +11,8 @@ from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.queries.timeline import search
 from glprof_recording.queries.timeline.lanes import Scene, Timeline
 from glprof_recording.queries.timeline.search import Location, TimelineItem
-from glprof_recording.queries.timeline.slices import UNPLACED, Row
+from glprof_recording.queries.timeline.slices import UNPLACED, Part, Row, track_values
+from glprof_recording.queries.tracks import show
 from glprof_viewer.kit import theme
 from glprof_viewer.kit.canvas import RIGHT, Canvas
 from glprof_viewer.kit.tab import span_ns
@@ -77,7 +78,8 @@ class TimelineView(Canvas):
     @property
     def lanes(self) -> Layout:
         main_thread = int(self.whole.all_frames["thread"][:1].sum()) if self.whole else 0
-        return Layout.of(self._rows, main_thread, self.fontMetrics().height(), self.scroll_bar.value())
+        legend = self.scene.legend if self.scene else None
+        return Layout.of(self._rows, main_thread, self.fontMetrics().height(), self.scroll_bar.value(), legend)
 
     def choose(self, thing: TimelineItem | None) -> None:
         self.thing = thing
@@ -134,7 +136,7 @@ class TimelineView(Canvas):
     def clicked(self, point: QPointF, *, adding: bool) -> None:
         whole, found = self.whole, self.box_at(point)
         self._click_query.cancel()
-        if whole and found and found[1]["longest_at_ns"] != UNPLACED:
+        if whole and found and found[0].part is not Part.TRACK and found[1]["longest_at_ns"] != UNPLACED:
             self._click_query.run(lambda: search.thing_of_box(whole, *found), self.choose)
             return
         self.choose(None)
@@ -162,7 +164,7 @@ class TimelineView(Canvas):
         if key != self._hovered[0]:
             self._hovered = (key, None)
             self._hover_query.cancel()
-            if whole and found and found[1]["count"] == 1:
+            if whole and found and found[0].part is not Part.TRACK and found[1]["count"] == 1:
                 self._hover_query.run(lambda: search.thing_of_box(whole, *found), self._take_hovered)
         self.update()
 
@@ -213,7 +215,11 @@ class TimelineView(Canvas):
         if self.scene is None:
             return []
         lines = []
-        if found := self.box_at(point):
+        if (found := self.box_at(point)) and found[0].part is Part.TRACK:
+            track, count = self.scene.legend.track(found[0].owner), int(found[1]["count"])
+            lines = [f"{track.name}: {show(track, track_values(np.array([found[1]]))[0])}"]
+            lines += [f"The greatest of {count:,} values here"] * (count > 1)
+        elif found:
             row, box = found
             longest = f"{self.scene.legend.name(row.part, int(box['id']))}: {units.duration(int(box['longest_ns']))}"
             key, thing = self._hovered
@@ -229,7 +235,7 @@ class TimelineView(Canvas):
             for rows in (self.scene.gaps, self.scene.losses)
         )
         lines += [f"{units.duration(length_ns)}: {GAP_WORDS.get(why, 'gap')}" for _, length_ns, why in gaps]
-        return lines + [f"{count:,} {LOST_WORDS.get(what, 'lost')}" for _, _, what, count in losses]
+        return lines + [f"{count:,} {LOST_WORDS.get(what, 'lost')}" for _, _, what, count, *_ in losses]
 
     def _tell_graph(self) -> None:
         if self.whole and self.isVisible():

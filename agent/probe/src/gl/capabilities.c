@@ -5,7 +5,7 @@
 
 #include "gl/internal_calls.h"
 
-static bool has_extension(const struct capabilities *capabilities, const char *name)
+bool capabilities_have_extension(const struct capabilities *capabilities, const char *name)
 {
     if (capabilities->version >= 30) {
         for (int32_t index = internal_get_integer(GL_NUM_EXTENSIONS); index-- > 0;) {
@@ -24,7 +24,7 @@ static bool has_extension(const struct capabilities *capabilities, const char *n
 
 static bool has(const struct capabilities *capabilities, int desktop, int es, const char *extension)
 {
-    return capabilities_reach(capabilities, desktop, es) || has_extension(capabilities, extension);
+    return capabilities_reach(capabilities, desktop, es) || capabilities_have_extension(capabilities, extension);
 }
 
 void capabilities_read(struct capabilities *can)
@@ -48,7 +48,7 @@ void capabilities_read(struct capabilities *can)
     can->has_compute = capabilities_reach(can, 43, 31);
     can->has_tessellation = capabilities_reach(can, 40, 32);
     can->has_geometry = capabilities_reach(can, 32, 32);
-    can->has_labels = capabilities_reach(can, 43, 32) || (!can->is_es && has_extension(can, "GL_KHR_debug"));
+    can->has_labels = capabilities_reach(can, 43, 32) || (!can->is_es && capabilities_have_extension(can, "GL_KHR_debug"));
     can->has_framebuffers = has(can, 30, 20, "GL_EXT_framebuffer_object");
     can->has_buffers = capabilities_reach(can, 15, 11);
     can->has_direct_access = capabilities_reach(can, 45, 0);

@@ -14,6 +14,7 @@ struct capabilities {
 
 /* Of the current context. */
 void capabilities_read(struct capabilities *capabilities);
+bool capabilities_have_extension(const struct capabilities *capabilities, const char *name);
 
 /* Whether it is that version of desktop GL or of GLES, or later. 0 means none. */
 static inline bool capabilities_reach(const struct capabilities *capabilities, int desktop, int es)

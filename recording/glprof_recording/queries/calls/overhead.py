@@ -16,6 +16,7 @@ from glprof_recording.queries.calls.details import has_switches, off_cpu_ns
 from glprof_recording.queries.calls.functions import FunctionTotal, describe_totals, function_totals, summed_totals
 from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.frames.subsets import elapsed_ns, frame_spans, ordinary_frames
+from glprof_recording.queries.pacing import without_display_waits
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.spans import Spans
@@ -43,7 +44,11 @@ def adjusted_function_totals(
     selection: Selection, *, leave_out: LeaveOut | None = None, without_probe: bool = False
 ) -> list[FunctionTotal]:
     """Like `function_totals`. `leave_out` reads every single call, so it takes longer."""
-    totals = _totals_on_cpu(selection, leave_out) if leave_out else function_totals(selection)
+    totals = (
+        _totals_on_cpu(selection, leave_out)
+        if leave_out
+        else without_display_waits(selection, function_totals(selection))
+    )
     if not without_probe:
         return totals
     _, floor_ns = _costs_ns(selection.reader.header)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from glprof_protocol import notes
 from glprof_recording.queries.findings._evidence import Evidence, Finding
+from glprof_recording.queries.tracks import has_driver_thread
 
 _CHANGES = {
     "glGetError": "Call glGetError only in debug builds, or use a KHR_debug callback.",
@@ -15,8 +15,7 @@ _CHANGES = {
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    selection = evidence.selection
-    if not any(note.name.endswith(":gl0") for note in selection.reader.notes(notes.Thread, selection.process)):
+    if not has_driver_thread(evidence.selection):
         return
     for pattern, change in _CHANGES.items():
         totals = list(filter(evidence.in_most_frames, evidence.matching(pattern)))

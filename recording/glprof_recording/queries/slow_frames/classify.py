@@ -1,5 +1,6 @@
 """Decides which cause accounts for a slow frame's extra time."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -8,10 +9,11 @@ import numpy as np
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import time_within_ns, union
 from glprof_recording.queries.calls.details import has_switches
-from glprof_recording.queries.calls.functions import function_kinds
+from glprof_recording.queries.calls.functions import function_kinds, function_names
 from glprof_recording.queries.slow_frames.detect import is_slow
 from glprof_recording.queries.slow_frames.excess import CallExcess, Excess
 from glprof_recording.queries.target import gathered
+from glprof_recording.queries.tracks import has_driver_thread
 
 Cause: TypeAlias = Literal[
     "shader-compile", "upload", "sync", "present", "gl-calls", "gpu", "application", "blocked", "preempted", "unknown"
@@ -27,6 +29,7 @@ _CAUSE_OF_KIND: dict[str, Cause] = {
 _FLOOD_CALLS = 1000
 _FLOOD_NS_PER_CALL = 5000
 _IN_COMPILER = 0.4
+_ASKS_PROGRAM = re.compile(r"glGet(Uniform|Attrib|Active|ProgramResource|FragData)")
 # A frame's single calls are read whole, up to this many.
 MAX_CALLS_READ = 2_000_000
 
@@ -131,10 +134,22 @@ def _account_for_calls(excess: Excess, calls: CallExcess, preempted_ns: float) -
 
 def _was_compiling(excess: Excess, time_ns: float, kind: str) -> bool:
     """Whether the driver compiled shaders in the call that grew most. Not all of a compiler has names to know it by."""
+    if _waits_for_link(excess, kind):
+        return True
     if kind == "draw" and excess.first_draws_ns > max(time_ns / 2, 0):
         return True
     running_ns = max(time_ns - max(excess.preempted_ns or 0, 0), time_ns / 2)
     return bool(excess.sampled and time_ns > 0 and excess.sampled.compile_ns >= _IN_COMPILER * running_ns)
+
+
+def _waits_for_link(excess: Excess, kind: str) -> bool:
+    """A driver with threads returns from a link at once. The next call that needs its answer waits for it."""
+    if excess.calls is None:
+        return False
+    names = np.array(function_names(excess.frame.reader))[excess.calls.functions]
+    has_linked = (np.char.startswith(names, "glLinkProgram") & (excess.calls.extra_calls > 0)).any()
+    asks_program = bool(_ASKS_PROGRAM.match(names[excess.calls.time_ns.argmax()]))
+    return bool(has_linked) and (asks_program or (kind in ("query", "present") and has_driver_thread(excess.frame)))
 
 
 def _switches_by_place(excess: Excess, calls: CallExcess) -> tuple[Rows | None, float]:

@@ -16,6 +16,7 @@ from glprof_recording.queries.slow_frames.excess import Excess, measure_excess
 from glprof_recording.queries.slow_frames.sampled import Culprit, SampleContext
 from glprof_recording.queries.slow_frames.wording import Teller
 from glprof_recording.queries.target import gathered
+from glprof_recording.queries.tracks import what_came_with
 
 MAX_EXPLAINED = 200
 
@@ -84,7 +85,7 @@ class Explainer:
             usual_ns=usual_ns,
             cause=found.cause,
             function=None if found.function is None else function_names(self._selection.reader)[found.function],
-            finding="" if is_brief else teller.finding(),
+            finding="" if is_brief else teller.finding() + what_came_with(excess.frame),
             advice=_START_UP if number == 0 and _makes_context(excess) else _advice(excess, found),
             hotspot=culprit.name if culprit else place.function if place else None,
             site=teller.grown_pass if found.cause == "gpu" else site,

@@ -8,6 +8,7 @@ import numpy as np
 
 from glprof_protocol import notes, tables
 from glprof_protocol.constants import SLICE_NS
+from glprof_protocol.levels.tracks import Track
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.calls.functions import function_kinds, function_names
 from glprof_recording.queries.names import Names
@@ -31,6 +32,13 @@ _PARTS = {
     "draws": Part.DRAWS,
     "calls": Part.CALLS,
     "samples": Part.SAMPLES,
+    "tracks": Part.TRACK,
+}
+_TRACK_LANES = {
+    "driver-thread": "The driver's threads",
+    "program": "The program's counters",
+    "vendor": "Vendor counters",
+    "system": "System",
 }
 
 
@@ -44,8 +52,14 @@ class Legend:
         self.zones, self.programs = self.names.zones, self.names.programs
         self.stacks = stacks_of(whole)
         self.names.target_name(1)
+        self.tracks = {note.id: note for note in reader.notes(Track, whole.process)}
+
+    def track(self, number: int) -> Track:
+        return self.tracks.get(number) or Track(id=number, name=f"track {number}", source="program")
 
     def name(self, part: Part, number: int) -> str:
+        if part is Part.TRACK:
+            return self.track(number).name
         if part is Part.CALLS:
             return self.functions[number]
         if part is Part.SAMPLES:
@@ -60,6 +74,8 @@ class Legend:
         return self.zones[number].name if number in self.zones else f"zone {number}"
 
     def lane(self, row: Row) -> str:
+        if row.part is Part.TRACK:
+            return _TRACK_LANES[self.track(row.owner).source]
         return f"GPU, context {row.owner}" if row.is_on_gpu else self.threads.get(row.owner, f"thread {row.owner}")
 
 
@@ -166,6 +182,8 @@ class Timeline:
         rows = whole.narrowed(whole.reader.read(table, whole.process, entry))
         if table == "totals":
             single = slices.from_totals(rows, entry, whole)
+        elif table == "tracks":
+            single = slices.from_tracks(rows)
         elif table == "samples":
             single = slices.from_samples(rows, legend.stacks)
         else:

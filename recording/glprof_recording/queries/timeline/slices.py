@@ -9,6 +9,7 @@ import numpy as np
 from glprof_protocol import tables
 from glprof_protocol.constants import SLICE_NS
 from glprof_protocol.levels.samples import ThreadState
+from glprof_protocol.levels.tracks import values_of
 from glprof_protocol.tables import Rows
 from glprof_recording.queries.names import Names, target_keys
 from glprof_recording.queries.samples.stacks import Stacks
@@ -46,10 +47,11 @@ class Part(IntEnum):
     OFF_CPU = 3
     PASSES = 4
     DRAWS = 5
+    TRACK = 6
 
 
 class Row(NamedTuple):
-    owner: int  # A thread, or on the GPU a context.
+    owner: int  # A thread, on the GPU a context, or a track.
     part: Part
     depth: int = 0
 
@@ -59,7 +61,7 @@ class Row(NamedTuple):
 
     @property
     def is_on_gpu(self) -> bool:
-        return self.part >= Part.PASSES
+        return self.part in (Part.PASSES, Part.DRAWS)
 
 
 def ids(part: Part, rows: Rows) -> Rows:
@@ -112,6 +114,30 @@ def from_samples(samples: Rows, stacks: Stacks) -> Columns:
         "id": functions[firsts],
         "thread": samples["thread"][firsts],
     }
+
+
+def from_tracks(rows: Rows) -> Columns:
+    """One box a value, which stands in `longest_ns` so that merging keeps the greatest. `track_values` reads it."""
+    rows = rows.compress(np.isfinite(values_of(rows)))
+    return {
+        "row": _packed(rows["track"], Part.TRACK, 0),
+        **dict.fromkeys(("start_ns", "longest_at_ns", "issued_ns"), rows["start_ns"]),
+        "end_ns": rows["start_ns"] + rows["duration_ns"],
+        "count": np.ones(len(rows), np.int64),
+        "busy_ns": rows["duration_ns"],
+        "longest_ns": _in_order(values_of(rows).view(np.int64)),
+        "id": rows["track"],
+        "thread": np.zeros(len(rows), np.uint32),
+    }
+
+
+def track_values(boxes: Rows) -> Rows:
+    return _in_order(np.atleast_1d(boxes["longest_ns"])).view(np.float64)
+
+
+def _in_order(bits: Rows) -> Rows:
+    """Makes the bits of floats sort as the floats do, and undoes that."""
+    return np.where(bits < 0, bits ^ np.iinfo(np.int64).max, bits)
 
 
 def from_totals(totals: Rows, entry: np.void, whole: Selection) -> Columns:

@@ -14,13 +14,19 @@ CONTEXT_STATE struct gpu gpu_state;
 
 _Atomic int64_t gpu_latest_frame_ns = NOT_MEASURED;
 
+static void spoil(struct timing *timing)
+{
+    timing->method = TIMED_NOT;
+    timing->loss_reason = LOSS_REASON_GPU_DISJOINT;
+}
+
 static void spoil_pending(struct gpu *gpu)
 {
     for (uint64_t index = gpu->tail; index < gpu->head; index++)
         if (timing_at(gpu, index)->method != TIMED_NEVER && timing_at(gpu, index)->method != TIMED_BY_DRAWS)
-            timing_at(gpu, index)->method = TIMED_NOT;
+            spoil(timing_at(gpu, index));
     if (gpu->pass.method != TIMED_BY_DRAWS)
-        gpu->pass.method = TIMED_NOT;
+        spoil(&gpu->pass);
 }
 
 static void forget_query(struct timing *timing, uint32_t name)
@@ -86,6 +92,7 @@ static void place(struct context *context, struct timing *timing, uint64_t now)
         /* The first stamp was submitted alone, and the GPU may then have sat idle until the call was made. */
         start = later(start, later(gpu->previous_end, event->start));
     }
+    start = timing->not_before < end ? later(start, timing->not_before) : start;
     gpu->previous_end = end;
     event->values[GPU_DELAY_TICKS] = (int64_t)(later(start, event->start) - event->start);
     event->values[GPU_NS] = clock_ticks_to_ns(end - start);
@@ -102,6 +109,14 @@ static void place_elapsed(struct context *context, struct timing *timing, uint64
     gpu->previous_end = start + (uint64_t)((double)elapsed_ns * (double)clock_ticks_per_second / 1e9);
     timing->event.values[GPU_DELAY_TICKS] = (int64_t)(start - timing->event.start);
     timing->event.values[GPU_NS] = (int64_t)elapsed_ns;
+}
+
+static int why_lost(const struct timing *timing, bool can_read)
+{
+    return timing->method == TIMED_NOT          ? timing->loss_reason
+         : !can_read                            ? LOSS_REASON_GPU_NEVER_RETURNED
+         : !timing->queries[QUERY_TIMESTAMP] || (!timing->start_query && timing->method != TIMED_ELAPSED) ? LOSS_REASON_GPU_CANNOT_ASK
+                                                : LOSS_REASON_GPU_IMPOSSIBLE;
 }
 
 static void resolve(struct thread *thread, struct context *context, struct timing *timing, bool can_read)
@@ -137,7 +152,7 @@ static void resolve(struct thread *thread, struct context *context, struct timin
     if (!process || gpu->binding != session.binding)
         return;
     if (values[GPU_NS] < 0 && timing->method != TIMED_NEVER && timing->method != TIMED_BY_DRAWS)
-        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+        session_count_lost(LOST_GPU_TIMINGS, why_lost(timing, can_read), 1);
     event_emit(thread, &timing->event);
     process->awaited--;
 }

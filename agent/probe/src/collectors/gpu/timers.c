@@ -152,7 +152,7 @@ void gpu_end_pass(struct thread *thread)
     } else {
         pass->event.values[GPU_DELAY_TICKS] = pass->event.values[GPU_NS] = NOT_MEASURED;
         event_emit(thread, &pass->event);
-        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+        session_count_lost(LOST_GPU_TIMINGS, LOSS_REASON_GPU_QUEUE_FULL, 1);
         pass->event.kind = 0;
     }
 }
@@ -174,6 +174,7 @@ static void begin_pass(struct call *call, struct context *context)
                                                               : TIMED_BETWEEN;
     gpu->pass = (struct timing){.event = event_about(call, EVENT_PASSES), .method = has_room(gpu, 2) ? method : TIMED_NOT};
     gpu->pass.event.start = 0; /* The call has yet to start. */
+    gpu->pass.loss_reason = LOSS_REASON_GPU_QUEUE_FULL;
     gpu->pass.issued = clock_ticks();
     gpu->pass.event.values[PASSES_FRAMEBUFFER] = bindings_framebuffer(thread);
     gpu->pass.event.values[PASSES_ATTACHMENTS] = attachments_current(thread);
@@ -186,7 +187,8 @@ static void begin_draw(struct call *call, struct context *context, uint32_t prog
     struct gpu *gpu = gpu_of(context);
     bool is_list = call_is_list(call);
     if (!has_room(gpu, 2) || (is_list && LOAD(lists_are_unbalanced))) {
-        thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+        gpu->pass.loss_reason = has_room(gpu, 2) ? LOSS_REASON_GPU_CANNOT_ASK : LOSS_REASON_GPU_QUEUE_FULL;
+        session_count_lost(LOST_GPU_TIMINGS, gpu->pass.loss_reason, 1);
         if (gpu->pass.method == TIMED_BY_DRAWS)
             gpu->pass.method = TIMED_NOT;
         return;
@@ -255,7 +257,7 @@ ON(draw_ended, struct call *call, int64_t vertices)
 
 ON(draw_missed, struct thread *thread)
 {
-    thread_count_lost(thread, LOST_GPU_TIMINGS, 1);
+    session_count_lost(LOST_GPU_TIMINGS, gpu_of(thread->context)->pass.loss_reason = LOSS_REASON_GPU_CANNOT_ASK, 1);
     if (thread->gather & GATHER_DRAWS)
         gpu_of(thread->context)->pass.method = TIMED_NOT;
 }

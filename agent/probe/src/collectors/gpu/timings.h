@@ -26,7 +26,9 @@ struct timing {
     uint32_t start_query, queries[QUERY_KINDS]; /* That of QUERY_TIMESTAMP is the end's. */
     uint32_t elapsed_query;                     /* While it is open. */
     uint64_t issued, submitted; /* When its first query went out, and when its last. */
+    uint64_t not_before;        /* The end of a wait for the display, in which the GPU did nothing of it. */
     enum timing_method method;
+    int loss_reason; /* Where the method is TIMED_NOT. */
     uint32_t ends_batch; /* The number of the batch, if it is its last. A batch, usually a frame, is read whole. */
 };
 

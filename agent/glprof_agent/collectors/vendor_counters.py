@@ -1,0 +1,42 @@
+"""Hands the probe the names of the vendor counters that a recording asks for, and hears if they cannot be had."""
+
+import itertools
+
+from glprof_agent.capture.collector import Collector
+from glprof_agent.capture.process_capture import ProcessCapture
+from glprof_agent.shm import library
+from glprof_agent.shm.layout import MAX_VENDOR_COUNTERS
+from glprof_protocol.levels.tracks import COUNTERS_REFUSED, CounterProblem
+from glprof_protocol.notes import Note, Request
+
+_MAX_NAME_BYTES = 255
+_serials = itertools.count(1)
+
+
+class VendorCounterCollector(Collector):
+    levels = ("gpu", "draws")
+    probe_notes = (CounterProblem,)
+
+    def start(self, request: Request, *, program_has_started: bool) -> None:
+        arena, names = self.probes.memory.arena, [name.encode(errors="replace") for name in request.counters]
+        arena.counter_serial, self.refusal = 0, None
+        if len(names := list(dict.fromkeys(names))) > MAX_VENDOR_COUNTERS:
+            self.refusal = f"{COUNTERS_REFUSED} At most {MAX_VENDOR_COUNTERS} can be at once."
+        elif any(not 0 < len(name) <= _MAX_NAME_BYTES or {0, ord("\n")} & set(name) for name in names):
+            self.refusal = f"{COUNTERS_REFUSED} A name is one line, of 1 to {_MAX_NAME_BYTES} bytes."
+        elif names:
+            arena.counter_names = b"\n".join(names)
+            library.fence()
+            arena.counter_serial = next(_serials)
+
+    def stop(self) -> list[str]:
+        self.probes.memory.arena.counter_serial = 0
+        return []
+
+    def add_probe_note(self, note: Note, process: ProcessCapture) -> None:
+        assert isinstance(note, CounterProblem)
+        if note.id == self.probes.memory.arena.counter_serial:
+            self.refusal = f"{COUNTERS_REFUSED} {note.text}"
+
+
+COLLECTOR = VendorCounterCollector
