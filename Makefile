@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses=2 --dist=worksteal
 PROBE_SOURCES := $(shell find agent/CMakeLists.txt agent/probe agent/sampler -type f -not -name '*.pyc') agent/glprof_agent/shm/layout.py protocol/glprof_protocol/constants.py
 
-.PHONY: demo test test-real fuzz lint bench screenshots build wheel clean
+.PHONY: demo test test-real test-hosts fuzz lint bench screenshots build wheel clean
 
 demo: build
 	scripts/install-packages viewer
@@ -16,7 +16,12 @@ test: build
 
 test-real: build
 	scripts/install-packages viewer test real cross
-	$(PYTEST) -m real
+	$(PYTEST) -m "real and not hosts"
+
+# Needs micromamba.
+test-hosts: build
+	scripts/install-packages viewer test cross
+	$(BIN)/pytest -m hosts
 
 fuzz: build
 	scripts/install-packages viewer test

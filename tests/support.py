@@ -30,8 +30,8 @@ if "TEST_PROBE" in os.environ:  # Only for the program: the agent's Python has n
         f"import os; from glprof_agent.targets import preload; {_SWAP}; import glprof.__main__",
     ]
 PATIENCE_S = 90
-_FIRST_ENVIRONMENT = dict(os.environ)  # With the real home, whose cache lasts.
 EVERYTHING = "calls,gpu,draws,pixels,memory,state,stacks,sched,thumbnails"
+FIRST_ENVIRONMENT = dict(os.environ)  # With the real home, whose cache lasts.
 
 
 def start_xvfb(size="1600x1000"):
@@ -157,4 +157,4 @@ def unpacked(architecture, *packages):
     architecture = architecture or subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     with locked(Path(tempfile.gettempdir()) / f"glprof-unpacking-{os.getuid()}"):
         command = [ROOT / "scripts/unpack-packages", architecture, *packages]
-        return Path(subprocess.check_output(command, text=True, env=_FIRST_ENVIRONMENT).strip())
+        return Path(subprocess.check_output(command, text=True, env=FIRST_ENVIRONMENT).strip())

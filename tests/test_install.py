@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def install(folder, requirement):
 
 
 def test_from_a_wheel_all_but_the_viewer_works(tmp_path, monkeypatch, spawn):
-    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "-w", tmp_path, support.ROOT)
+    run(support.ROOT / "scripts/build-wheels", tmp_path, platform.machine(), env=support.FIRST_ENVIRONMENT)
     monkeypatch.chdir(tmp_path)
     glprof = install(tmp_path / "an environment", next(tmp_path.glob("glprof-*.whl")))
     monkeypatch.setattr(support, "GLPROF", [glprof])

@@ -32,8 +32,9 @@ set_source_files_properties(src/api/call_planes.c PROPERTIES COMPILE_OPTIONS -O3
 target_compile_options(glprof PRIVATE -O2 -Wall -Wextra -Wshadow -Wno-unused-parameter $<$<BOOL:${GLPROF_WERROR}>:-Werror>)
 # Symbolic: the address of a wrapper must be ours, even where the program defines a function of that name.
 # Nodelete: the program may hold pointers to wrappers for as long as it lives.
+# No-gc-sections: nothing refers to the sections that list a hook's subscribers.
 target_link_options(glprof PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,-z,now,-z,defs,-z,nodelete)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,-z,now,-z,defs,-z,nodelete,--no-gc-sections)
 target_link_libraries(glprof PRIVATE ${CMAKE_DL_LIBS} pthread)
 
 if(GLPROF_SANITIZE)

@@ -29,6 +29,7 @@ _ADVICE = {
 def main() -> None:
     # numpy's pool of threads would only compete with the profiled program.
     processes.set_own_default("OPENBLAS_NUM_THREADS", "1")
+    processes.spare_address_space()
     # Ctrl-C in the midst of an import would show as that library's traceback.
     on_interrupt = signal.getsignal(signal.SIGINT)
     signal.signal(signal.SIGINT, signal.SIG_DFL if callable(on_interrupt) else on_interrupt)

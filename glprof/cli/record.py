@@ -22,6 +22,7 @@ from glprof_recording.storage.reader import Reader
 
 CONTEXT_SETTINGS = PASS_THROUGH
 
+_EXPENSIVE = [name for name, level in gathering.LEVELS.items() if level.is_expensive]
 _LINK_PATIENCE_S = 60
 _LINK_LOST = "the agent does not answer: it has ended, or the link is down. Waiting a minute; Ctrl-C stops now."
 
@@ -46,7 +47,7 @@ def record(
         list[str] | None,
         typer.Option(
             metavar="LIST",
-            help=f"Any of: frames, {', '.join(gathering.LEVELS)}.",
+            help=f"Any of: frames, {', '.join(gathering.LEVELS)}. Expensive: {', '.join(_EXPENSIVE)}.",
             show_default=",".join(gathering.DEFAULT),
         ),
     ] = None,

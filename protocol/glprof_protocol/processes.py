@@ -1,9 +1,12 @@
 """glprof's own process: a name by which others on its host can tell that it has died, and its environment."""
 
+import ctypes
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+_M_ARENA_MAX = -8
 _own_variables: set[str] = set()
 
 
@@ -37,6 +40,15 @@ def set_own_default(name: str, value: str) -> None:
     if name not in os.environ:
         os.environ[name] = value
         _own_variables.add(name)
+
+
+def spare_address_space() -> None:
+    """Under `ulimit -v`. Each thread's own heap would take 64 MiB of it."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def given_environment() -> dict[str, str]:

@@ -34,6 +34,8 @@ def guard(collector: Collector) -> Collector:
 def _sentence(collector: Collector, error: Exception) -> str:
     place = traceback.extract_tb(error.__traceback__)[-1]
     cause = f"a bug in glprof ({error!r} at {Path(place.filename).name}:{place.lineno})"
-    if isinstance(error, OSError | MemoryError):
-        cause = f"an error ({getattr(error, 'strerror', None) or 'Out of memory'})"
+    if isinstance(error, MemoryError) or "can't start new thread" in str(error):
+        cause = "running out of memory or threads (see `ulimit -v` and `ulimit -u`)"
+    elif isinstance(error, OSError):
+        cause = f"an error ({error.strerror or error})"
     return f"Gathering {' and '.join(collector.levels)} ended early, after {cause}. The rest of the recording went on."

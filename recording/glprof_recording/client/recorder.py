@@ -1,5 +1,6 @@
 """One recording on its way from the agent into a file."""
 
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from glprof_protocol import gather, messages, notes
+from glprof_protocol import gather, messages, notes, processes
 from glprof_protocol.errors import GlprofError
+from glprof_protocol.levels.frames import RECORDER_CPU_ID, CpuUse
 from glprof_recording.storage import schema
 from glprof_recording.storage.writer import Writer
 
@@ -37,6 +39,7 @@ class Recorder:
         self._writer = Writer(path)
         self._arrived: list[messages.Batch] = []
         self._asked_again_at: int | None = None
+        self._began_ns = self._began_cpu_ns = 0
 
     @property
     def has_begun(self) -> bool:
@@ -71,7 +74,10 @@ class Recorder:
         if not batches:
             return False
         chunks = [chunk for batch in batches for chunk in batch.chunks]
-        self._writer.add([note for batch in batches for note in batch.notes] + self._warnings, chunks)
+        if not self.stored_batches:
+            self._began_ns, self._began_cpu_ns = time.monotonic_ns(), time.thread_time_ns()
+        own_notes = self._warnings + ([self._cpu_use()] if _end_in(batches[-1]) else [])
+        self._writer.add([note for batch in batches for note in batch.notes] + own_notes, chunks)
         self._warnings = []
         self.stored_batches += len(batches)
         self.state = replace(
@@ -92,6 +98,10 @@ class Recorder:
             error = error and schema.without_promise(error)
         self.state = replace(self.state, finished=True, error=None if self.state.end else error)
         return self.state
+
+    def _cpu_use(self) -> notes.Note:
+        cpu_ns, elapsed_ns = time.thread_time_ns() - self._began_cpu_ns, time.monotonic_ns() - self._began_ns
+        return CpuUse(id=RECORDER_CPU_ID, cpu_ns=cpu_ns, elapsed_ns=elapsed_ns, process_name=processes.own_name())
 
 
 def _end_in(batch: messages.Batch) -> notes.End | None:

@@ -38,12 +38,12 @@ def why_it_failed(host: str | None, status: int, said: str) -> str:
     last_line = said.strip().rpartition("\n")[2].strip().removeprefix("glprof: ")
     if host is None:
         return last_line or "The agent ended before it listened."
-    there, wheel = f"ssh {shlex.quote(host)}", f"glprof-{version('glprof')}-*.whl"
+    there, wheel = f"ssh {shlex.quote(host)}", f"glprof-{version('glprof')}-*x86_64.whl"
     install = f"scp dist/{wheel} {shlex.quote(host)}: && {there} 'pipx install --force ./{wheel}'"
     if status == _NOT_FOUND_STATUS:
         return (
-            f"{host} has no glprof on its PATH or in ~/.local/bin. Link it there, or install the wheel for its CPU "
-            f"from `make wheel`: {install}"
+            f"{host} has no glprof on its PATH or in ~/.local/bin. Link it there, or install a wheel from "
+            f"`make wheel` (there is one for aarch64 too): {install}"
         )
     if "No such command" in said:
         return f"The glprof on {host} is too old for --on. Replace it with the wheel from `make wheel`: {install}"

@@ -23,7 +23,8 @@ static void *draw(void *name)
     for (int frame = 0; frame < (is_left ? 6 : 4); frame++) {
         is_left ? glClear(GL_COLOR_BUFFER_BIT) : glLineWidth(2);
         glXSwapBuffers(x, window);
-        if (is_left && frame == 0)
+        /* The first lets "right" begin. The others keep them in step, so that the windows are rivals. */
+        if (frame < 5)
             pthread_barrier_wait(&both);
     }
     if (!is_left) {

@@ -70,7 +70,7 @@ EXPORT void *OSMesaGetProcAddress(const char *name)
 static void *dlsym_of_osmesa_getter(void *handle, const char *name)
 {
     void *found = find_without_probe(handle, name, &(struct object){.path = ""});
-    return found && found == elf_find(name) ? OSMesaGetProcAddress : found;
+    return found && found == elf_find(name) ? (void *)OSMesaGetProcAddress : found;
 }
 
 /* Reached by a jump, so the return address is the program's. */

@@ -48,7 +48,7 @@ static void *ask_getter(const char *name)
     struct object library;
     if (name[0] == 'g' && elf_object_at(get_proc_address, &library)) {
         void *dispatch = object_linked_function(&library, "__glDispatchGetProcAddress");
-        get_proc_address = dispatch && getter == ID_eglGetProcAddress ? dispatch : get_proc_address;
+        get_proc_address = dispatch && getter == ID_eglGetProcAddress ? dispatch : (void *)get_proc_address;
     }
     void *found = get_proc_address ? get_proc_address(name) : NULL;
     return elf_is_in_probe(found) ? NULL : found;
