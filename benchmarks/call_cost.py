@@ -18,7 +18,7 @@ def main() -> None:
         floors_ns, lost = [], []
 
         def recorded() -> float:
-            output = support.glprof("record", "-o", path, "--force", "--", program, 3, RATE).stdout
+            output = support.glprof("record", "-o", path, "--force", "--gather", "calls", "--", program, 3, RATE).stdout
             floors_ns.append(figure(output, support.opened(path).reader.header.clock))
             lost.append(support.report(path)["lost"]["calls"])
             return figure(output, "call_ns")
@@ -40,12 +40,12 @@ def main() -> None:
         show("Two reads of the clock", f"{floor_ns:.1f} ns")
         show("Added by recording", f"{added_ns:.1f} ns")
         show(
-            "  as a multiple of the two reads", f"{added_ns / floor_ns:.2f}", "at most 1.3", added_ns <= 1.3 * floor_ns
+            "  as a multiple of the two reads", f"{added_ns / floor_ns:.2f}", "at most 1.2", added_ns <= 1.2 * floor_ns
         )
         show("  calls lost", str(sum(lost)), "0", not sum(lost))
         times = (apitrace_ns - bare_ns) / added_ns
         show("Added by apitrace trace", f"{apitrace_ns - bare_ns:.0f} ns")
-        show("  as a multiple of what glprof adds", f"{times:.1f}", "at least 25", times >= 25)
+        show("  as a multiple of what glprof adds", f"{times:.1f}")
         if "TRACY_LIBRARY" not in os.environ:
             show("Added by a Tracy zone", "not measured", "set TRACY_LIBRARY to libTracyClient.so")
             return

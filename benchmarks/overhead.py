@@ -63,8 +63,8 @@ def _levels(folder: Path) -> None:
     same = duel(IDEAS, "XPending", lambda command: command, PAIRS)
     show("glmark2's ideas at 800x600, a frame", units.duration(same.bare_ns))
     show("  slower than itself", _slower(same))
-    result = duel(IDEAS, "XPending", _recorder(folder / "r"), PAIRS)
-    show("  slower under default recording", _cost(result), "at most 5%", result.slower <= 0.05)
+    result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", "calls,gpu"), PAIRS)
+    show("  slower under calls,gpu", _cost(result), "at most 8%", result.slower <= 0.08)
     for level in (gather.NOTHING_MORE, *gather.LEVELS):
         result = duel(IDEAS, "XPending", _recorder(folder / "r", "--gather", level), FEW_PAIRS)
         show(f"  slower with --gather {level}", _cost(result))

@@ -31,7 +31,8 @@ def run(flood: Path, path: Path, wanted_rate: float) -> Run:
     frames = round(SECONDS * wanted_rate / CALLS_A_FRAME)
     with served([flood, frames, CALLS_A_FRAME, wanted_rate], "--wait") as (agent, address):
         recorder = subprocess.Popen(
-            [*support.GLPROF, "record", "-o", path, "--force", "--connect", address], stderr=subprocess.DEVNULL
+            [*support.GLPROF, "record", "-o", path, "--force", "--gather", "calls,gpu", "--connect", address],
+            stderr=subprocess.DEVNULL,
         )
         process, sizes_bytes, cpu_s = psutil.Process(agent.pid), [], 0.0
         while recorder.poll() is None and agent.poll() is None:

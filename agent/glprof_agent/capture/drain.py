@@ -20,7 +20,8 @@ from glprof_protocol.notes import Note
 from glprof_protocol.tables import Rows
 
 # Packing costs much the same for few calls as for many, and the program may need that core.
-_PACK_EVERY_NS = 250_000_000
+_PACK_EVERY_NS = 550_000_000
+_FIRST_PACK_EVERY_NS, _FIRST_PACKS = 250_000_000, 8  # So that a new recording shows soon.
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once."
 _SANDBOXED = (
@@ -53,7 +54,7 @@ class Drain:
         self.drew_frames = False
         self.is_behind = False  # Some ring is filling up.
         self._probes, self._clock, self._collectors = probes, probes.clock, collectors
-        self._pack_by_ns = 0
+        self._pack_by_ns = self._packs = 0
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
         self._looks_ns = deque([self._clock.now_ns()], maxlen=3)
         self._round = Round()
@@ -85,7 +86,9 @@ class Drain:
         self.is_behind = any(reader.is_filling for reader in readers)
         may_wait = capture and not (listener or is_last or self.is_behind) and self._looks_ns[-1] < self._pack_by_ns
         if not may_wait:
-            self._pack_by_ns = self._looks_ns[-1] + _PACK_EVERY_NS
+            self._packs = self._packs + 1 if capture else 0
+            wait_ns = _PACK_EVERY_NS if self._packs > _FIRST_PACKS else _FIRST_PACK_EVERY_NS
+            self._pack_by_ns = self._looks_ns[-1] + wait_ns
         for reader in readers:
             self._read_notes(reader, is_last=is_last or reader.has_ended)
             if not may_wait or reader.has_ended:

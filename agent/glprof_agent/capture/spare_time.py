@@ -4,6 +4,7 @@ The kernel takes a core that runs only such work for an idle one. Otherwise, whi
 driver's thread that wakes is put on the same core as the thread that draws.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -36,7 +37,13 @@ class SpareTime:
         if not self._has_room or now_s < self._paused_until_s:
             work()
             return
-        self._thread.submit(work).result()
+        try:
+            done = self._thread.submit(work)
+        except RuntimeError:  # No thread could be started, so the queue that now holds the work will never be read.
+            self._paused_until_s = math.inf
+            work()
+            return
+        done.result()
         if time.monotonic() > now_s + _STARVED_S:
             self._paused_until_s = time.monotonic() + self._pause_s
             self._pause_s *= 2

@@ -51,6 +51,8 @@ class Calls:
         self._arrays = {name: np.asarray(getattr(self._columns, name)) for name, *_ in _Columns._fields_[2:]}
         self._sum_state = (c_uint8 * c_int64.in_dll(self._library, "glprof_probe_sum_state_bytes").value)()
         self._totals = np.empty(MOST_RECORDS, total_type)
+        # Once it has freed so large a piece, malloc keeps smaller ones, and a chunk's buffers cost no page faults.
+        np.empty(8 << 20, np.uint8)
 
     def __len__(self) -> int:
         return int(self._columns.count)
