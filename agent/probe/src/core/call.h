@@ -22,33 +22,47 @@ struct call {
 /* A call has returned that the fast path could not store: it was slow, or the thread's `limit` was reached. */
 DECLARE_HOOK(call_ended, const struct call *call);
 
+/* Apart, so that the fast paths have no register to save. Both keep errno. */
+void call_start_slowly(struct call *call);
 void call_stop_slowly(struct call *call);
+
+static inline void call_publish(const struct call *call, struct thread *thread, uint64_t start)
+{
+    RELEASE(thread->under_way->start_and_function, start << FUNCTION_BITS | call->function);
+}
+
+/* These two are false if the slow one must follow. */
+static inline bool call_start_quickly(struct call *call, struct thread *thread)
+{
+    uint64_t start = call->start = clock_ticks();
+    if (!LIKELY(call->is_plain && start - thread->stretch_start < thread->long_ticks))
+        return false;
+    call_publish(call, thread, start);
+    return true;
+}
+
+static inline bool call_stop_quickly(struct call *call, struct thread *thread)
+{
+    uint64_t end = call->end = clock_ticks(), duration = end - call->start;
+    if (!LIKELY(call->is_plain && duration < thread->long_ticks))
+        return false;
+    thread->calls++;
+    thread->gl_ticks += duration;
+    thread->stretch_start = end;
+    atomic_store_explicit(&thread->under_way->start_and_function, 0, memory_order_relaxed);
+    return true;
+}
 
 static inline void call_start(struct call *call)
 {
-    struct thread *thread = call->thread;
-    call->start = clock_ticks();
-    if (!LIKELY(call->is_plain && call->start - thread->stretch_start < thread->long_ticks) && thread) {
-        KEEPING_ERRNO(time_split_end_stretch(thread, PLACE_OUTSIDE, call->start));
-        call->start = clock_ticks();
-        thread_see_time(thread, call->start);
-    }
-    if (LIKELY(thread))
-        RELEASE(thread->under_way->start_and_function, call->start << FUNCTION_BITS | call->function);
+    if (!call_start_quickly(call, call->thread))
+        call_start_slowly(call);
 }
 
 static inline void call_stop(struct call *call)
 {
-    struct thread *thread = call->thread;
-    call->end = clock_ticks();
-    if (LIKELY(call->is_plain && call->end - call->start < thread->long_ticks)) {
-        RELEASE(thread->under_way->start_and_function, 0);
-        thread->calls++;
-        thread->gl_ticks += call->end - call->start;
-        thread->stretch_start = call->end;
-    } else if (thread) {
+    if (!call_stop_quickly(call, call->thread))
         call_stop_slowly(call);
-    }
 }
 
 static inline uint64_t call_word(uint64_t start, uint64_t duration, uint32_t function)
@@ -66,7 +80,9 @@ static inline uint64_t prefix_word(uint32_t prefix, uint32_t value)
 static inline void call_store(struct thread *thread, uint64_t word)
 {
     uint64_t head = thread->call_writer.head;
-    *(uint64_t *)(thread->call_origin + (uintptr_t)head) = word;
+    uint64_t *slot = (uint64_t *)(thread->call_origin + (uintptr_t)head);
+    *slot = word;
+    __builtin_prefetch(slot + 32, 1); /* The agent's core had it last. */
     queue_publish(&thread->call_writer, head + sizeof word);
 }
 

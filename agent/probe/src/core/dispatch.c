@@ -51,7 +51,7 @@ static bool ends_frame(enum function function)
     return frame_end < 0 ? function_table[function].flags & FUNCTION_ENDS_FRAME : frame_end == (int)function;
 }
 
-static NOINLINE bool enter_slowly(struct call *call, const void *caller)
+static bool choose_route(struct call *call, const void *caller)
 {
     const struct function_info *info = &function_table[call->function];
     uint32_t generation = session.generation;
@@ -86,27 +86,34 @@ static NOINLINE bool enter_slowly(struct call *call, const void *caller)
     return true;
 }
 
-static inline bool enter(struct call *call, enum function function, const void *caller)
+static NOINLINE bool enter_slowly(struct call *call, const void *caller)
+{
+    bool is_own;
+    KEEPING_ERRNO(is_own = choose_route(call, caller));
+    return is_own;
+}
+
+static inline bool enter_quickly(struct call *call, enum function function, const void *caller)
 {
     struct thread *thread = current_thread;
     void *real = LOAD(plain_routes[function]);
     call->function = function;
-    if (LIKELY(real && thread && !thread->inside && thread->generation == LOAD(session.generation))) {
-        call->real = real;
-        call->thread = thread;
-        call->is_plain = true;
-        thread->inside = (uintptr_t)call;
-        thread->under_way->caller = (uintptr_t)caller;
-        return true;
-    }
-    bool is_own;
-    KEEPING_ERRNO(is_own = enter_slowly(call, caller));
-    return is_own;
+    if (!LIKELY(real && thread && !thread->inside && thread->generation == LOAD(session.generation)))
+        return false;
+    thread->inside = (uintptr_t)call;
+    thread->under_way->caller = (uintptr_t)caller;
+    call->real = real;
+    call->thread = thread;
+    call->is_plain = true;
+    return true;
 }
 
 static NOINLINE void leave_slowly(struct call *call)
 {
     struct thread *thread = call->thread;
+    if (!thread)
+        return;
+    int program_errno = errno;
     bool ends_frame = !call->is_plain && call->ends_frame;
     /* A coarse counter could put the swap at the very end of its frame, which is the next one's start. */
     while (ends_frame && call->end == call->start)
@@ -117,6 +124,7 @@ static NOINLINE void leave_slowly(struct call *call)
     else if (thread->gather)
         frame_poll_if_stalled(call->end);
     thread->inside = 0;
+    errno = program_errno;
 }
 
 static inline void leave(struct call *call)
@@ -125,16 +133,19 @@ static inline void leave(struct call *call)
     if (LIKELY(call->is_plain && thread->call_writer.head < thread->limit && call->end - call->start < thread->long_ticks)) {
         call_store(thread, call_word(call->start, call->end - call->start, call->function));
         thread->inside = 0;
-    } else if (thread) {
-        KEEPING_ERRNO(leave_slowly(call));
+    } else {
+        leave_slowly(call);
     }
 }
 
 bool call_enter(struct call *call, enum function function, const void *caller)
 {
-    bool is_own = enter(call, function, caller);
-    call->entered = call->is_plain && --call->thread->untimed_hooks < 0 ? clock_ticks() : 0;
-    return is_own;
+    call->entered = 0;
+    if (!enter_quickly(call, function, caller))
+        return enter_slowly(call, caller);
+    if (!LIKELY(--call->thread->untimed_hooks >= 0))
+        call->entered = clock_ticks();
+    return true;
 }
 
 /* One call stands for those whose hooks are not timed. One that was interrupted, or did long work, stands for none. */
@@ -155,15 +166,35 @@ void call_leave(struct call *call)
         time_hooks(call);
 }
 
-void *call_begin(struct call *call, enum function function, const void *caller)
+static NOINLINE void *begin_slowly(struct call *call, const void *caller, bool has_entered)
 {
-    enter(call, function, caller);
+    if (!has_entered)
+        enter_slowly(call, caller);
     call_start(call);
     return call->real;
 }
 
+void *call_begin(struct call *call, enum function function, const void *caller)
+{
+    if (!enter_quickly(call, function, caller))
+        return begin_slowly(call, caller, false);
+    if (!LIKELY(clock_uses_counter) || !call_start_quickly(call, call->thread))
+        return begin_slowly(call, caller, true);
+    return call->real;
+}
+
+static NOINLINE void end_slowly(struct call *call, bool has_end)
+{
+    has_end ? call_stop_slowly(call) : call_stop(call);
+    leave(call);
+}
+
 void call_end(struct call *call)
 {
-    call_stop(call);
-    leave(call);
+    if (!LIKELY(clock_uses_counter))
+        end_slowly(call, false);
+    else if (!call_stop_quickly(call, call->thread))
+        end_slowly(call, true);
+    else
+        leave(call);
 }
