@@ -8,7 +8,7 @@ import pkgutil
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from glprof.cli._text import printable
 from glprof_protocol import processes
@@ -54,13 +54,17 @@ def application(first_argument: list[str]) -> "typer.Typer":
     import typer
 
     commands = typer.Typer(
-        add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    commands.callback()(_glprof)
+    version = typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version and exit.")
+
+    @commands.callback()
+    def glprof(_version: Annotated[bool, version] = False) -> None:
+        """A remote profiler for unmodified OpenGL programs on Linux."""
+
     names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
     # Only the command asked for is loaded, which makes it start sooner.
     for name in [name for name in names if name in first_argument] or names:
@@ -70,8 +74,10 @@ def application(first_argument: list[str]) -> "typer.Typer":
     return commands
 
 
-def _glprof() -> None:
-    """A remote profiler for unmodified OpenGL programs on Linux."""
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print("glprof", importlib.import_module("importlib.metadata").version("glprof"))
+        sys.exit(0)
 
 
 class _ClosedOutput(io.TextIOBase):

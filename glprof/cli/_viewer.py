@@ -3,6 +3,7 @@
 import importlib
 
 from glprof_protocol.errors import GlprofError
+from glprof_viewer.system_libraries import install_advice
 
 
 def require_viewer() -> None:
@@ -11,4 +12,4 @@ def require_viewer() -> None:
     except ModuleNotFoundError as error:
         raise GlprofError(f"This needs the viewer ({error}). Install it with: pip install 'glprof[viewer]'") from None
     except ImportError as error:
-        raise GlprofError(f"Qt cannot be loaded: {error}. Install the system package that has that library.") from None
+        raise GlprofError(install_advice(str(error))) from None

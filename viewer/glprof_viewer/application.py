@@ -14,6 +14,7 @@ from PyQt6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
 from glprof_protocol import processes
+from glprof_viewer.system_libraries import display_advice
 from glprof_viewer.window import Window
 
 # Python's usual 5 ms would let a busy query hold up each step of a repaint for that long.
@@ -60,10 +61,5 @@ def run(prepare: Callable[[Window], object]) -> int:
 
 def _fail_instead_of_aborting(kind: QtMsgType, _context: QMessageLogContext, _text: str | None) -> None:
     if kind == QtMsgType.QtFatalMsg:
-        print(
-            "glprof: Cannot open a display. Set DISPLAY; if a display is running, install libxcb-cursor0. "
-            "`glprof record` and `glprof report` need none.",
-            file=sys.stderr,
-            flush=True,
-        )
+        print("glprof:", display_advice(), file=sys.stderr, flush=True)
         os._exit(2)
