@@ -33,9 +33,11 @@ def test_a_launcher_does_not_hide_a_crash(story, tmp_path, script, status, numbe
 
 
 def test_a_crash_is_warned_of_and_fails_the_gate(recorded):
-    fine, crashed = recorded("frames 40 1"), recorded("frames 40 1 crash", status=139)
+    fine, crashed = recorded("frames 40 1"), recorded("frames 40 1 crash", gather="calls,stacks", status=139)
     found = support.report(crashed)
     assert found["ending"] == {"reason": "crashed", "status": None, "signal": 11, "in_call": "glBufferData"}
-    assert found["warnings"][0].startswith("The program died of SIGSEGV in glBufferData")
+    assert found["warnings"][0].startswith(
+        "The program died of SIGSEGV in glBufferData. It was called from main (story.c:"
+    )
     assert "second run died" in support.glprof("compare", fine, crashed, "--fail-above", 10_000, status=1).stdout
     support.glprof("compare", crashed, crashed, "--fail-above", 10_000)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from glprof_protocol import notes, units
 from glprof_protocol.constants import FrameFlag
+from glprof_recording.queries.names import Names, caller, describe_stack_frame
 from glprof_recording.queries.selection import Selection
 
 # A frame has hung once it is open for this long, and for this many times as long as any before it.
@@ -89,7 +90,21 @@ def find_ending(selection: Selection) -> Ending:
 def ending_sentences(selection: Selection) -> list[str]:
     """The warning, if the program failed."""
     ending = find_ending(selection)
-    return [ending.sentence] if ending.has_failed or ending.status else []
+    if not (ending.has_failed or ending.status):
+        return []
+    place = _caller(selection, ending.frame) if ending.frame and ending.in_call else None
+    return [ending.sentence + (f" It was called from {place}." if place else "")]
+
+
+def _caller(selection: Selection, frame: notes.OpenFrame) -> str | None:
+    """Under `stacks`, the call that never returned is the last of its thread that has a stack."""
+    rows = selection.reader.rows("stacks", selection.process)
+    last = rows[rows["thread"] == frame.thread][-1:]
+    names = selection.reader.header.function_names
+    if [names[function] for function in last["function"] if function < len(names)] != [frame.in_call]:
+        return None
+    stack = Names(selection).stack(int(last["stack"][0]))
+    return describe_stack_frame(place) if stack and (place := caller(stack)) else None
 
 
 def open_frame_sentence(frame: notes.OpenFrame) -> str:
