@@ -1,5 +1,7 @@
 """Loading and idle time stay out of a comparison, unless only the second run has them."""
 
+from dataclasses import replace
+
 import pytest
 
 from glprof_recording.comparison.compare import compare_selections
@@ -28,3 +30,17 @@ def test_what_is_compared(tmp_path, before, after, change_percent):
     assert found.verdict.change_percent == pytest.approx(change_percent)
     assert found.after.frames.mean_ns == pytest.approx(5e6 * (1 + change_percent / 100))
     assert any("of loading or idle time" in remark for remark in found.remarks) == (change_percent == 20)
+
+
+@pytest.mark.parametrize(("game_ms", "is_above"), [(30, True), (10, False)])
+def test_a_quick_menu_in_another_window_does_not_hide_a_slower_game(tmp_path, game_ms, is_above):
+    def menu_and_game(ms):
+        frames = [(120, 2), (50, ms), (1, ms + 150), (49, ms)]
+        whole = made.selection(
+            tmp_path, "\n".join(f"{count} * work {each}ms, glXSwapBuffers 1ms" for count, each in frames)
+        )
+        rows = whole.all_frames.copy()
+        rows["surface"][120:] = 2
+        return replace(whole, all_frames=rows)
+
+    assert compare_selections(menu_and_game(10), menu_and_game(game_ms)).verdict.is_above(5) == is_above

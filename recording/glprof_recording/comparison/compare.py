@@ -14,7 +14,7 @@ from glprof_recording.comparison.environment import Difference, differences
 from glprof_recording.comparison.noise import machine_doubts
 from glprof_recording.comparison.pairing import pair
 from glprof_recording.comparison.passes import pass_changes
-from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge
+from glprof_recording.comparison.verdict import MIN_FRAMES, SMALLEST_CHANGE_PERCENT, Verdict, judge, shared_stages
 from glprof_recording.queries.breakdown import Breakdown, breakdown
 from glprof_recording.queries.calls.overhead import frame_thread_totals
 from glprof_recording.queries.frames.statistics import FrameStatistics, frame_statistics, is_incomplete
@@ -87,7 +87,10 @@ def compare_selections(
 ) -> Comparison:
     pairing = pair(before, after)
     old, new = _side(pairing.before), _side(pairing.after)
-    verdict = judge(old.durations_ns, new.durations_ns, paired=pairing.same_frames, smallest_percent=smallest_percent)
+    stages = shared_stages(old.selection.frames["surface"], new.selection.frames["surface"])
+    verdict = judge(
+        old.durations_ns, new.durations_ns, paired=pairing.same_frames, stages=stages, smallest_percent=smallest_percent
+    )
     functions, zones, programs = [], [], []
     if old.traced and new.traced:
         if all(gathered(side, "calls", "totals") for side in (before, after)):

@@ -4,6 +4,7 @@ Neighbouring frames are alike, so a thousand frames are far fewer than a thousan
 blocks, and the blocks are resampled. A bootstrap suits them better than a t interval: a hitch makes their means skewed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ MIN_FRAMES = 5
 
 _WIDEST_SAME_PERCENT = 10.0
 _BLOCKS = 10
+_MAX_STAGES = 32
 _RESAMPLES = 20_000
 _FEWEST_DRAWS = 2.0
 
@@ -49,14 +51,18 @@ def judge(
     after_ns: NDArray[Any],
     *,
     paired: bool = False,
+    stages: tuple[Sequence[int], Sequence[int]] = ((), ()),
     smallest_percent: float = SMALLEST_CHANGE_PERCENT,
 ) -> Verdict:
-    """With `paired`, both are the same frames, so that what they share is not taken for noise."""
+    """With `paired`, both are the same frames, so that what they share is not taken for noise.
+
+    `stages` has the frames at which each side moves on, as from a menu to the game. That is no noise either.
+    """
     change_percent = float(_percent(before_ns.mean(), after_ns.mean()))
     if min(len(before_ns), len(after_ns)) < MIN_FRAMES:
         return Verdict("same", change_percent, None)
     low, high = np.quantile(
-        _resampled_changes(before_ns, after_ns, paired), [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2]
+        _resampled_changes(before_ns, after_ns, paired, stages), [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2]
     )
     interval = float(min(low, change_percent)), float(max(high, change_percent))
     if abs(change_percent) < smallest_percent or low <= 0 <= high:
@@ -64,13 +70,27 @@ def judge(
     return Verdict("slower" if change_percent > 0 else "faster", change_percent, interval)
 
 
-def _resampled_changes(before_ns: NDArray[Any], after_ns: NDArray[Any], paired: bool) -> Floats:
+def shared_stages(before_surfaces: NDArray[Any], after_surfaces: NDArray[Any]) -> tuple[list[int], list[int]]:
+    """Where each run changes its window, if both do so equally often and stay for a while."""
+    old, new = ((np.flatnonzero(each[1:] != each[:-1]) + 1).tolist() for each in (before_surfaces, after_surfaces))
+    lengths = np.r_[np.diff([0, *old, len(before_surfaces)]), np.diff([0, *new, len(after_surfaces)])]
+    return (old, new) if len(old) == len(new) < _MAX_STAGES and lengths.min() >= MIN_FRAMES else ([], [])
+
+
+def _resampled_changes(
+    before_ns: NDArray[Any], after_ns: NDArray[Any], paired: bool, stages: tuple[Sequence[int], Sequence[int]]
+) -> Floats:
     random = np.random.default_rng(0)  # The same files always give the same answer.
-    before, after = _block_means(before_ns), _block_means(after_ns)
-    if paired:
-        weights = _weights(after * before.mean() - before * after.mean(), random)
-        return _percent(weights @ before, weights @ after)
-    return _percent(_weights(before, random) @ before, _weights(after, random) @ after)
+    means = np.zeros((2, _RESAMPLES))
+    for old_ns, new_ns in zip(np.split(before_ns, stages[0]), np.split(after_ns, stages[1]), strict=True):
+        before, after = _block_means(old_ns), _block_means(new_ns)
+        if paired and len(old_ns) == len(new_ns):
+            old_weights = new_weights = _weights(after * before.mean() - before * after.mean(), random)
+        else:
+            old_weights, new_weights = _weights(before, random), _weights(after, random)
+        means[0] += len(old_ns) / len(before_ns) * (old_weights @ before)
+        means[1] += len(new_ns) / len(after_ns) * (new_weights @ after)
+    return _percent(*means)
 
 
 def _block_means(durations_ns: NDArray[Any]) -> Floats:
