@@ -24,7 +24,7 @@ target_include_directories(glprof PRIVATE src include ${CMAKE_CURRENT_BINARY_DIR
 target_compile_definitions(glprof PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Older 32-bit programs keep their stacks aligned to only four bytes, on which SSE code would fault.
-  target_compile_options(glprof PRIVATE -march=i686 -mno-sse)
+  target_compile_options(glprof PRIVATE -march=i686 -mno-sse -Wno-psabi)
 endif()
 # The stack protector would add to every recorded call, and a wrapper holds no buffer.
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -fno-stack-protector)
