@@ -12,10 +12,11 @@ from tests.drivers import kinds
 RUNS = 20
 
 
-def main():
+def main(names=tuple(kinds.KINDS)):
     with tempfile.TemporaryDirectory() as folder:
         build = cache(lambda name, *flags: support.compile_program(name, Path(folder), *flags))
-        for name, kind in kinds.KINDS.items():
+        for name in names:
+            kind = kinds.KINDS[name]
             paths = (kinds.record(build, Path(folder, "run.glprof"), kind) for _ in range(RUNS))
             found = Counter(support.report(path)["bound"]["detail"] for path in paths)
             right = found.pop(kind.detail, 0)

@@ -1,6 +1,7 @@
 """Remakes screenshots/ from a real recording of the demo. With a folder and a recording: every tab, in both themes."""
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -91,6 +92,29 @@ def show_demo(window, folder):
     save(window, folder / "slow-frames.png")
 
 
+def record_tracks(path):
+    """The demo needs a window, which radeonsi without a GPU cannot give."""
+    mesa = subprocess.check_output([ROOT / "scripts/fetch-mesa"], text=True).strip()
+    scene = [
+        support.compile_program("drivers/scene", path.parent),
+        "frames=400",
+        "draws=4000",
+        "rounds=1",
+        "faults=250",
+    ]
+    options = ("--gather", "calls,gpu,system", "--counter", "GRBM_0002")
+    return support.record(path, [mesa, "amdgpu", *scene, "work_us=2000", "sleep_hz=144"], *options)
+
+
+def show_tracks(window, folder):
+    window.set_theme("Dark")
+    window.pane.graph.tracks.show_named({"GRBM_0002", "Page faults", "Resident memory"})
+    driving.drag_frames(window, 215, 290)
+    view = driving.show_tab(window, "Timeline").view
+    driving.until(lambda: view.is_sharp)
+    save(window, folder / "tracks.png")
+
+
 def show_every_tab(window, folder):
     for theme in ("Dark", "Light"):
         window.set_theme(theme)
@@ -116,6 +140,10 @@ def main(folder=ROOT / "screenshots", recording=None):
             window = opened(path, *((1280, 720) if recording else (1360, 820)))
             (show_every_tab if recording else show_demo)(window, folder)
             window.close()
+            if not recording:
+                window = opened(record_tracks(Path(home, "tracks.glprof")), 1360, 900)
+                show_tracks(window, folder)
+                window.close()
             del window, application
     finally:
         server.terminate()

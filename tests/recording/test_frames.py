@@ -80,6 +80,11 @@ def test_slow_frames_stand_out_from_their_neighbours(tmp_path, text, slow):
         ("work 2ms, glDrawArrays 1ms gpu=10ms, glXSwapBuffers 13.67ms asleep=13ms", ("calls", "gpu"), "presentation"),
         ("work 12ms, glXSwapBuffers 4.67ms asleep=4ms", (), "presentation"),
         ("work 2ms, glDrawArrays 1ms gpu=1ms, glXSwapBuffers 20ms asleep=19ms", ("calls", "gpu"), "presentation"),
+        (
+            "work 2ms, glDrawArrays 1ms gpu=1ms, glLinkProgram 20ms asleep=19ms, glXSwapBuffers 1ms",
+            ("calls", "gpu"),
+            "cpu",
+        ),
         ("work 2ms, glXSwapBuffers 21ms asleep=20ms", ("calls",), "unclear"),
         ("work 2ms, glDrawArrays 1ms gpu=2ms, probe 16ms, glXSwapBuffers 1ms", ("calls", "gpu"), "unclear"),
         ("work 2ms, glDrawArrays 1ms gpu=1ms, glXSwapBuffers 20ms preempted=19ms", ("calls", "gpu"), "unclear"),

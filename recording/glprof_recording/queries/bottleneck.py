@@ -151,6 +151,9 @@ def _unpaced(shares: Shares) -> Bottleneck:
     most = max(own, in_gl, for_gpu, in_swap, sleep)
     if parts.share("preempted") >= max(_BUSY, most * 2 / 3):
         return _judged("busy-machine", "Its thread often waited for a CPU. Record again with less else running.")
+    if most == for_gpu and gpu is not None and gpu < for_gpu / 4 and shares.sync < for_gpu / 2:
+        detail: Detail = "driver-thread" if shares.driver_thread >= _SLACK else "gl-calls"
+        return _judged(detail, "GL calls waited while the GPU was idle, as they do for a shader compiler.")
     if most == for_gpu:
         return _judged("gpu")
     if most == own and not shares.has_calls:

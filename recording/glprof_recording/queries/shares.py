@@ -34,6 +34,7 @@ class Shares:
     present: float
     present_asleep: float
     blocked: float  # In GL, for the GPU or the driver's thread.
+    sync: float  # In calls whose purpose is to wait for the GPU.
     running: float | None
     gpu: float | None
     gpu_beyond_cpu: float
@@ -76,6 +77,7 @@ def measure_shares(selection: Selection, gpu: GpuFrames) -> Shares:
         present if running is None else float(np.clip(1 - running - elsewhere, 0, present)),
         # A driver may spin while it waits.
         max(parts.share("gl_wait"), sync + min(injected, beyond_cpu)),
+        sync,
         running,
         share(gpu.gpu_ns),
         beyond_cpu,

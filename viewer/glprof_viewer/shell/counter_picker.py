@@ -29,6 +29,7 @@ class CounterPicker(QDialog):
         self.list = QTreeWidget()
         self.list.setHeaderLabels(["Counter", "Group", "Unit"])
         self.list.setRootIsDecorated(False)
+        self.list.setStyleSheet("::indicator:unchecked { border: 1px solid gray; border-radius: 3px; }")
         sure(self.list.header()).setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         sure(self.list.header()).setStretchLastSection(False)
         self.list.itemChanged.connect(self._toggle)

@@ -289,8 +289,11 @@ class TimelinePainter:
             colour = theme.mixed(self._colours.base, theme.of_name(track.name), 0.6)
             fill_rectangles(painter, colour, left_px, top_px + row_px - 1 - heights_px, widths_px, heights_px)
             self._gutter_text(top_px, show(track, values.max()))
+        name = one_line(track.name)
+        area = QRectF(canvas.gutter_px, top_px + 2, self._metrics.horizontalAdvance(name) + 8, row_px - 4)
+        painter.fillRect(area, theme.faded(self._colours.base, 0.7))
         painter.setPen(self._colours.text)
-        painter.drawText(QRectF(canvas.gutter_px + 4, top_px, canvas.plot_px, row_px), LEFT, one_line(track.name))
+        painter.drawText(area, CENTRE, name)
 
     def _hatch(self, rows: Rows, words: list[str], colour: QColor, pattern: Qt.BrushStyle) -> None:
         canvas, top_px = self._canvas, self._layout.header_px
