@@ -78,9 +78,3 @@ static inline void thread_see_time(struct thread *thread, uint64_t now)
     if ((now - thread->prefixed_ticks) >> 30)
         thread->limit = 0;
 }
-
-/* For a loss whose kind says why. `lost_as` is one of the LOST_ values. */
-static inline void thread_count_lost(struct thread *thread, int lost_as, uint64_t count)
-{
-    session_count_lost(lost_as, LOSS_REASON_UNSTATED, count);
-}
