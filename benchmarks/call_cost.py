@@ -1,6 +1,5 @@
-"""What the probe adds to one trivial call, at 4 million calls a second, beside the floor, apitrace and Tracy."""
+"""What the probe adds to one trivial call, at 4 million calls a second, beside the floor and apitrace."""
 
-import os
 import statistics
 import tempfile
 from pathlib import Path
@@ -46,12 +45,3 @@ def main() -> None:
         times = (apitrace_ns - bare_ns) / added_ns
         show("Added by apitrace trace", f"{apitrace_ns - bare_ns:.0f} ns")
         show("  as a multiple of what glprof adds", f"{times:.1f}")
-        if "TRACY_LIBRARY" not in os.environ:
-            show("Added by a Tracy zone", "not measured", "set TRACY_LIBRARY to libTracyClient.so")
-            return
-        quiet = os.environ | {"TRACY_ONLY_LOCALHOST": "1", "TRACY_NO_SYS_TRACE": "1", "TRACY_NO_INVARIANT_CHECK": "1"}
-        output = output_of([program, 1, RATE], quiet)
-        show(
-            "Added by a Tracy zone, no viewer connected",
-            f"{figure(output, 'tracy_ns') - figure(output, 'call_ns'):.1f} ns",
-        )

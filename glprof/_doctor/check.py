@@ -4,4 +4,4 @@ from typing import Literal, NamedTuple
 class Check(NamedTuple):
     subject: str
     state: Literal["ok", "limited", "failed"]  # Only a failure stands in the way of recording.
-    text: str  # Unless all is well, it ends with the mend.
+    text: str  # Unless all is well, it ends with the fix.

@@ -67,10 +67,8 @@ def check_attach() -> Check:
     if scope == 3:
         problems.append("kernel.yama.ptrace_scope is 3, which forbids attaching until a reboot. Use `glprof run`.")
     elif scope and not diagnostics.may_trace_anyone(os.getpid()):
-        mend = "In Docker, add --cap-add SYS_PTRACE" if os.geteuid() == 0 else "Attach with sudo"
-        problems.append(
-            f"kernel.yama.ptrace_scope is {scope}. {mend}, or run `sudo sysctl kernel.yama.ptrace_scope=0`."
-        )
+        fix = "In Docker, add --cap-add SYS_PTRACE" if os.geteuid() == 0 else "Attach with sudo"
+        problems.append(f"kernel.yama.ptrace_scope is {scope}. {fix}, or run `sudo sysctl kernel.yama.ptrace_scope=0`.")
     if problems:
         return Check("Attach", "limited", " ".join(problems))
     return Check("Attach", "ok", "gdb is installed, and ptrace_scope allows attaching.")

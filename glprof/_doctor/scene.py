@@ -1,4 +1,4 @@
-"""Draws a few frames offscreen, and prints where. If it cannot, it prints the cause and the mend, and exits with 1."""
+"""Draws a few frames offscreen, and prints where. If it cannot, it prints the cause and the fix, and exits with 1."""
 
 import importlib
 import os

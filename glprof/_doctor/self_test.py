@@ -74,12 +74,12 @@ def _check_probe(selection: Selection, errors: str) -> Check:
     if frames == draws == scene.FRAMES:
         return Check("Probe", "ok", f"Recorded all {frames} frames of a test scene, with {sum(counts.values())} calls.")
     if refusal := re.search("ld.so: (.*)", errors):
-        mend = f"The loader says: {refusal[1]} Install glprof on a file system that is not mounted noexec."
+        fix = f"The loader says: {refusal[1]} Install glprof on a file system that is not mounted noexec."
     elif not counts:
-        mend = "The probe reaches glprof through /proc/PID/fd, so a sandbox or security policy must allow that."
+        fix = "The probe reaches glprof through /proc/PID/fd, so a sandbox or security policy must allow that."
     else:
-        mend = f"If the scene hung, update the driver. Otherwise: {_REINSTALL}"
-    return Check("Probe", "failed", f"Recorded {frames} frames and {draws} draws of {scene.FRAMES}. {mend}")
+        fix = f"If the scene hung, update the driver. Otherwise: {_REINSTALL}"
+    return Check("Probe", "failed", f"Recorded {frames} frames and {draws} draws of {scene.FRAMES}. {fix}")
 
 
 def _check_driver(selection: Selection, where: str) -> Check:
@@ -112,7 +112,7 @@ def _check_clock(header: notes.Header) -> Check:
     if header.clock == "cpu-counter":
         return Check("Clock", "ok", f"The CPU's counter. {cost}")
     if os.environ.get("GLPROF_CLOCK") == "monotonic":
-        mend = "Unset GLPROF_CLOCK for the CPU's counter, which costs less."
+        fix = "Unset GLPROF_CLOCK for the CPU's counter, which costs less."
     else:
-        mend = "The kernel does not use the CPU's counter, which costs less; `dmesg | grep clocksource` says why."
-    return Check("Clock", "limited", f"{header.clock}. {cost} {mend}")
+        fix = "The kernel does not use the CPU's counter, which costs less; `dmesg | grep clocksource` says why."
+    return Check("Clock", "limited", f"{header.clock}. {cost} {fix}")

@@ -13,7 +13,7 @@ _STATE_WIDTH, _SUBJECT_WIDTH = 9, 12
 
 
 def doctor(listen: Listen = DEFAULT_LISTEN) -> None:
-    """Record a small scene, and say what works on this host and how to mend the rest."""
+    """Record a small scene, and say what works on this host and how to fix the rest."""
     console, failed = _terminal.open_console(), []
     indent = _STATE_WIDTH + _SUBJECT_WIDTH
     for finding in _findings(Address.parse(listen)):
@@ -24,7 +24,7 @@ def doctor(listen: Listen = DEFAULT_LISTEN) -> None:
         console.print(finding.subject.ljust(_SUBJECT_WIDTH) + ("\n" + " " * indent).join(lines), soft_wrap=True)
         failed += [finding.subject] if finding.state == "failed" else []
     if failed:
-        raise GlprofError(f"To mend, as said above: {', '.join(failed)}.")
+        raise GlprofError(f"To fix, as said above: {', '.join(failed)}.")
 
 
 def _findings(address: Address) -> Iterator[Check]:

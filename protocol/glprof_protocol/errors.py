@@ -2,7 +2,7 @@
 
 
 class GlprofError(Exception):
-    """Names the cause and the mend in a line or two. Shown without a traceback."""
+    """Names the cause and the fix in a line or two. Shown without a traceback."""
 
 
 class DamagedData(GlprofError):

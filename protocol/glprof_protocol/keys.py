@@ -83,11 +83,11 @@ def _remembered_path(host: str) -> Path:
     return platformdirs.user_config_path("glprof") / "hosts" / f"{quote(host, safe='')}.key"
 
 
-def _load(path: Path, mend: str) -> Key:
+def _load(path: Path, fix: str) -> Key:
     try:
         return Key.parse(path.read_text(errors="replace"))
     except GlprofError:
-        raise GlprofError(f"{path} holds no glprof key. {mend}") from None
+        raise GlprofError(f"{path} holds no glprof key. {fix}") from None
 
 
 def _store(path: Path, key: Key, *, replace: bool) -> None:

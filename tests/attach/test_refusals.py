@@ -127,8 +127,8 @@ def test_one_that_is_closed_to_debuggers(start):
     assert "is closed to debuggers" in refusal_for_nobody(start, program.pid)
 
 
-@pytest.mark.parametrize(("scope", "mend"), [(1, "sudo sysctl"), (2, "sudo sysctl"), (3, "Use `glprof run`")])
-def test_ptrace_scope(spawn, monkeypatch, tmp_path, scope, mend):
+@pytest.mark.parametrize(("scope", "fix"), [(1, "sudo sysctl"), (2, "sudo sysctl"), (3, "Use `glprof run`")])
+def test_ptrace_scope(spawn, monkeypatch, tmp_path, scope, fix):
     """The kernel's refusal is made up here, since a test must not change that setting."""
     real_open = processes.Path.open
 
@@ -143,4 +143,4 @@ def test_ptrace_scope(spawn, monkeypatch, tmp_path, scope, mend):
     user = os.geteuid() or NOBODY
     monkeypatch.setattr(os, "geteuid", lambda: user)
     message = refusal(spawn(["sleep", "100"], user=user).pid)
-    assert f"kernel.yama.ptrace_scope is {scope}" in message and mend in message
+    assert f"kernel.yama.ptrace_scope is {scope}" in message and fix in message

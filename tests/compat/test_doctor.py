@@ -44,8 +44,8 @@ def test_each_failure_comes_with_its_mend(tmp_path):
         "Viewer": ("limited", "on a workstation"),
     }
     found = findings(done)
-    for subject, (state, mend) in expected.items():
-        assert found[subject][0] == state and mend in found[subject][1], found[subject]
+    for subject, (state, fix) in expected.items():
+        assert found[subject][0] == state and fix in found[subject][1], found[subject]
     assert "GL driver, Key, Port" in done.stderr
 
 

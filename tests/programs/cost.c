@@ -1,16 +1,10 @@
-/* cost SECONDS CALLS_A_SECOND: the median time of a trivial GL call, and beside it of two reads of each clock, and of
- * a Tracy zone where TRACY_LIBRARY names its client. Each is timed in a burst in every frame. */
-#include <dlfcn.h>
-
+/* cost SECONDS CALLS_A_SECOND: the median time of a trivial GL call, and beside it of two reads of each clock.
+ * Each is timed in a burst in every frame. */
 #include "base/clock.h"
 #include "common.h"
 
 enum { BURST = 10000, MAX_FRAMES = 1 << 16 };
-enum { CALL, COUNTER, MONOTONIC, TRACY, KINDS };
-
-struct tracy_zone {
-    uint64_t opaque[1];
-};
+enum { CALL, COUNTER, MONOTONIC, KINDS };
 
 static int compare(const void *one, const void *other)
 {
@@ -29,17 +23,11 @@ static int compare(const void *one, const void *other)
 int main(int count, char **arguments)
 {
     static float each_ns[KINDS][MAX_FRAMES];
-    static const struct { const char *name, *function, *file; uint32_t line, colour; } place = {"call", "main", "cost.c", 1, 0};
-    void *tracy = getenv("TRACY_ONLY_LOCALHOST") && getenv("TRACY_LIBRARY") ? dlopen(getenv("TRACY_LIBRARY"), RTLD_NOW) : NULL;
-    struct tracy_zone (*begin)(const void *, int) = tracy ? dlsym(tracy, "___tracy_emit_zone_begin") : NULL;
-    void (*end)(struct tracy_zone) = tracy ? dlsym(tracy, "___tracy_emit_zone_end") : NULL;
     double seconds = atof(arguments[1]), rate = atof(arguments[2]);
     volatile uint64_t sink;
     int frames = 0;
     open_gl(COMPATIBILITY, 16, 16);
     for (int64_t start_ns = now_ns(); frames < MAX_FRAMES && now_ns() - start_ns < seconds * 1e9; frames++) {
-        if (tracy)
-            TIME(TRACY, BURST, struct tracy_zone zone = begin(&place, 1); glDepthMask(GL_TRUE); end(zone));
         TIME(CALL, BURST, glDepthMask(GL_TRUE));
         TIME(COUNTER, BURST / 10, sink = clock_counter(); sink = clock_counter());
         TIME(MONOTONIC, BURST / 10, sink = clock_ns(CLOCK_MONOTONIC); sink = clock_ns(CLOCK_MONOTONIC));
@@ -50,9 +38,7 @@ int main(int count, char **arguments)
     }
     for (int kind = 0; kind < KINDS; kind++)
         qsort(each_ns[kind], frames, sizeof(float), compare);
-    printf("{\"call_ns\": %.2f, \"cpu-counter\": %.2f, \"clock_gettime\": %.2f, \"tracy_ns\": %.2f, \"calls\": %lld}\n",
-           each_ns[CALL][frames / 2], each_ns[COUNTER][frames / 2], each_ns[MONOTONIC][frames / 2], each_ns[TRACY][frames / 2],
+    printf("{\"call_ns\": %.2f, \"cpu-counter\": %.2f, \"clock_gettime\": %.2f, \"calls\": %lld}\n",
+           each_ns[CALL][frames / 2], each_ns[COUNTER][frames / 2], each_ns[MONOTONIC][frames / 2],
            (long long)frames * BURST);
-    fflush(stdout);
-    _exit(0); /* Tracy would wait for a viewer. */
 }

@@ -1,4 +1,4 @@
-/* findings HABIT: 40 frames of a clean scene, with one habit that costs time. */
+/* findings HABIT: a clean scene, with one habit that costs time. */
 #include "common.h"
 
 static const char *const vertex = "void main() { gl_Position = gl_Vertex; }";
@@ -24,7 +24,9 @@ int main(int count, char **arguments)
     glEnableClientState(GL_VERTEX_ARRAY);
     glViewport(0, 0, 4, 4);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 256, 256, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
-    for (int frame = 0; frame < 40; frame++, swap()) {
+    /* The agent has to look twice before it knows of a driver's thread. */
+    int frames = strcmp(habit, "state-query") ? 40 : 1000;
+    for (int frame = 0; frame < frames; frame++, swap()) {
         spin_ns(1000000);
         glClear(GL_COLOR_BUFFER_BIT);
         if (!strcmp(habit, "link") && frame == 20)

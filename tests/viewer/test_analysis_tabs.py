@@ -67,7 +67,7 @@ def test_frames(window):
     tab = driving.show_tab(window, "Frames")
     shown = {name: tab.figures[name].text() for name in ("p50", "Max", "GPU mean", "1% low")}
     assert shown == {"p50": "6.00 ms", "Max": "36.0 ms", "GPU mean": "4.50 ms", "1% low": "–"}
-    assert tab.verdict.text() == "Held back by the CPU"
+    assert tab.verdict.text() == "Held back by the CPU, in GL calls"
     assert "resolves 80 ns" in tab.method.text() and "100 µs a frame" in tab.method.text()
     assert ["Draws", "2", "2"] in tab.counters.texts()
 

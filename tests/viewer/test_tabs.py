@@ -118,7 +118,7 @@ def test_a_long_list_of_calls_comes_in_pages(open_window, tmp_path, monkeypatch)
 def test_the_timeline_has_its_lanes_and_links_a_draw_to_the_gpu(window):
     drag_frames(window, 49, 51)
     view = timeline(window)
-    assert [row.part for row in view.lanes.tops_px] == [part for part in Part if part is not Part.SAMPLES]
+    assert [row.part for row in view.lanes.tops_px] == [part for part in Part if part not in (Part.SAMPLES, Part.TRACK)]
     assert view.low < 490 * MS < 560 * MS < view.high < 570 * MS
     click(view, over(view, CALLS, 492.5 * MS))
     settle(window)

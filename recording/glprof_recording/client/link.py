@@ -1,4 +1,4 @@
-"""A client's encrypted connection to an agent, which ZeroMQ keeps mending."""
+"""A client's encrypted connection to an agent, which ZeroMQ makes again when it drops."""
 
 import secrets
 import socket

@@ -19,7 +19,7 @@ from glprof_recording.export import Progress
 from glprof_recording.export.output import replacing
 from glprof_recording.queries._intervals import scan_overlapping
 from glprof_recording.queries.gpu.programs import programs_used
-from glprof_recording.queries.selection import WAITS, Selection, merged_ranges
+from glprof_recording.queries.selection import STARTUP_OR_IDLE, Selection, merged_ranges
 from glprof_recording.storage.spans import Spans
 from glprof_recording.storage.writer import Writer
 
@@ -66,7 +66,7 @@ def _rows(selection: Selection, table: Table) -> Iterator[Rows]:
     if table is FRAMES:
         if selection.surface is not None:
             frames = selection.frames.copy()
-            frames["flags"] &= ~WAITS
+            frames["flags"] &= ~STARTUP_OR_IDLE
             yield frames
     elif table.is_clipped:
         yield from (_clipped(rows, selection.spans) for rows in scan_overlapping(selection, table.name))

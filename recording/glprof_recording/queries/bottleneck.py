@@ -116,9 +116,9 @@ def _with_headroom(shares: Shares, detail: Detail, spare: float | None, *, spins
     others = shares.parts.share("preempted", "probe") + (shares.parts.share("sleep") if detail == "vsync" else 0)
     cpu_ns = None if spare is None else round(max(1 - spare - others - shares.parts.share("gl_wait"), 0) * frame_ns)
     gpu_ns = None if shares.gpu is None else round(shares.gpu * frame_ns)
-    needs = [
-        f"the {name} needed {units.duration(ns)}" for name, ns in (("CPU", cpu_ns), ("GPU", gpu_ns)) if ns is not None
-    ]
+    # The samples see the clock being read, but not the rest of a loop that spins.
+    needed = {"the CPU needed at most" if spins else "the CPU needed": cpu_ns, "the GPU needed": gpu_ns}
+    needs = [f"{words} {units.duration(ns)}" for words, ns in needed.items() if ns is not None]
     pace = shares.pace
     sentences = [
         f"Frames come at a steady {units.quantity(pace.hz)} a second." if pace.is_steady or pace.keeps_time else "",
@@ -154,6 +154,8 @@ def _unpaced(shares: Shares) -> Bottleneck:
     if most == for_gpu and gpu is not None and gpu < for_gpu / 4 and shares.sync < for_gpu / 2:
         detail: Detail = "driver-thread" if shares.driver_thread >= _SLACK else "gl-calls"
         return _judged(detail, "GL calls waited while the GPU was idle, as they do for a shader compiler.")
+    if most == for_gpu and gpu is None and shares.sync < for_gpu / 2 and sum(shares.driver_loads) >= for_gpu * 3 / 4:
+        return _judged("driver-thread", "GPU time is not known, but the driver's threads ran for as long as it waited.")
     if most == for_gpu:
         return _judged("gpu")
     if most == own and not shares.has_calls:

@@ -7,14 +7,18 @@ from glprof_recording.queries.ending import ending_sentences
 from glprof_recording.queries.frames.apart import left_out_sentences
 from glprof_recording.queries.selection import Selection, frame_counts, label
 
+# Of several, and of one.
 _LOSSES = {
-    Lost.CALLS: "{} calls cannot be listed singly",
-    Lost.TOTALS: "{} calls are missing from the totals too",
-    Lost.FRAMES: "{} frames were lost, and are not numbered",
-    Lost.NOTES: "{} names or descriptions were lost",
-    Lost.GPU_TIMINGS: "{} GPU timings were dropped",
-    Lost.EVENTS: "{} records of zones, counters, stacks or the like were lost",
-    Lost.SAMPLES: "{} samples of stacks were lost",
+    Lost.CALLS: ("{} calls cannot be listed singly", "1 call cannot be listed singly"),
+    Lost.TOTALS: ("{} calls are missing from the totals too", "1 call is missing from the totals too"),
+    Lost.FRAMES: ("{} frames were lost, and are not numbered", "1 frame was lost, and is not numbered"),
+    Lost.NOTES: ("{} names or descriptions were lost", "1 name or description was lost"),
+    Lost.GPU_TIMINGS: ("{} GPU timings were dropped", "1 GPU timing was dropped"),
+    Lost.EVENTS: (
+        "{} records of zones, counters, stacks or the like were lost",
+        "1 record of a zone, counter, stack or the like was lost",
+    ),
+    Lost.SAMPLES: ("{} samples of stacks were lost", "1 sample of a stack was lost"),
 }
 _REASONS = {
     LossReason.AGENT_BEHIND: "they came faster than they could be stored, and a thread's 64 MiB of waiting data filled",
@@ -33,7 +37,7 @@ _REASONS = {
     LossReason.GPU_QUEUE_FULL: "more were waiting for the GPU than a context can hold",
     LossReason.GPU_IMPOSSIBLE: "the driver gave impossible times",
     LossReason.GPU_DISJOINT: "the driver said that its timer had been disturbed",
-    LossReason.GPU_NEVER_RETURNED: "the context or the recording ended before the GPU returned them",
+    LossReason.GPU_NEVER_RETURNED: "the context or the recording ended before the GPU had answered",
     LossReason.GPU_CANNOT_ASK: "a display list may have left glBegin open, where glprof cannot ask for them",
 }
 # Where no reason is stated.
@@ -107,9 +111,9 @@ def _loss_sentences(rows: Rows) -> list[str]:
         counts = {why: own["count"][own["why"] == why].sum() for why in _REASONS}
         if unstated := own["count"].sum() - sum(counts.values()):
             sentences.append(_LOSS_SENTENCES[what].format(f"{unstated:,}"))
-        sentences += [
-            f"{_LOSSES[what].format(f'{count:,}')}: {_REASONS[why]}." for why, count in counts.items() if count
-        ]
+        for why, count in counts.items():
+            if count:
+                sentences.append(f"{_LOSSES[what][int(count == 1)].format(f'{count:,}')}: {_REASONS[why]}.")
     return sentences
 
 

@@ -19,7 +19,7 @@ from glprof_recording.storage.reader import INDEX, Reader
 from glprof_recording.storage.spans import ALL_TIME, Spans
 
 _MAX_SLICES = 1 << 22
-WAITS = (FrameFlag.STARTUP | FrameFlag.IDLE).value
+STARTUP_OR_IDLE = (FrameFlag.STARTUP | FrameFlag.IDLE).value
 
 
 class FrameRange(NamedTuple):
@@ -80,12 +80,12 @@ class Selection:
         # Whoever selects only these wants their figures.
         if (
             self.ranges
-            and frames["flags"][0] & WAITS
-            and frames["flags"][-1] & WAITS
-            and (frames["flags"] & WAITS).all()
+            and frames["flags"][0] & STARTUP_OR_IDLE
+            and frames["flags"][-1] & STARTUP_OR_IDLE
+            and (frames["flags"] & STARTUP_OR_IDLE).all()
         ):
             frames = frames.copy()
-            frames["flags"] &= ~WAITS
+            frames["flags"] &= ~STARTUP_OR_IDLE
         return frames
 
     @cached_property
@@ -165,7 +165,7 @@ def _distinct(values: Rows) -> list[int]:
 def with_waits(selection: Selection) -> Selection:
     """The same, with start-up and idle time counted as ordinary frames."""
     frames = tables.concatenate([selection.all_frames], FRAMES.dtype)
-    frames["flags"] &= ~WAITS
+    frames["flags"] &= ~STARTUP_OR_IDLE
     return replace(selection, all_frames=frames, _shared=[])
 
 
@@ -197,7 +197,7 @@ def select(
     first = reader.frames(process)[0]  # A surface that came later has no start-up.
     is_first = frames["start_ns"][0] <= first["start_ns"] + first["duration_ns"]
     # With one surface these are the reader's own rows, which are too many to copy, and only the series flags them.
-    flags = wait_flags(frames, reader.header, is_first=is_first) | frames["flags"] & ~WAITS
+    flags = wait_flags(frames, reader.header, is_first=is_first) | frames["flags"] & ~STARTUP_OR_IDLE
     changed = np.flatnonzero(flags != frames["flags"])
     frames["flags"][changed] = flags[changed]
     counts = surfaces.frame_counts(frames)

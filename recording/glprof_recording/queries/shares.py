@@ -39,7 +39,7 @@ class Shares:
     gpu: float | None
     gpu_beyond_cpu: float
     probe: float  # Less the wait for the GPU that a timer's flush takes over.
-    driver_thread: float  # The busiest.
+    driver_loads: tuple[float, ...]  # Of each of the driver's own threads.
     # From samples: the main reason for sleeping outside GL, and the time spent reading the clock there.
     sleeps_on: ThreadState | None
     reads_clock: float | None
@@ -47,6 +47,10 @@ class Shares:
     @property
     def waiting(self) -> float:
         return self.present + self.blocked
+
+    @property
+    def driver_thread(self) -> float:
+        return max(self.driver_loads, default=0.0)
 
 
 def measure_shares(selection: Selection, gpu: GpuFrames) -> Shares:
@@ -82,7 +86,7 @@ def measure_shares(selection: Selection, gpu: GpuFrames) -> Shares:
         share(gpu.gpu_ns),
         beyond_cpu,
         min(injected - beyond_cpu, parts.share("probe")),
-        max((float(values.mean()) / 100 for values in loads if len(values)), default=0.0),
+        tuple(float(values.mean()) / 100 for values in loads if len(values)),
         *_from_samples(ordinary_frames(selection)),
     )
 

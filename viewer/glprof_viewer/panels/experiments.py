@@ -29,7 +29,6 @@ _MOST_LISTED = 20
 
 class ExperimentsTab(Tab[list[SavedResult]]):
     title = "Experiments"
-    order = 75
     filter_hint = "Search the shader"
 
     def __init__(self, workspace: Workspace) -> None:

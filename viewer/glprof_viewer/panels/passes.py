@@ -25,7 +25,6 @@ class _Answer:
 
 class PassesTab(Tab[_Answer]):
     title = "Passes"
-    order = 60
     needs = ("gpu", "draws")
 
     def build(self) -> QWidget:

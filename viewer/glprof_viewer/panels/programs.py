@@ -31,7 +31,6 @@ class _Answer:
 
 class ProgramsTab(Tab[_Answer]):
     title = "Programs"
-    order = 70
     needs = ("draws", "pixels")
 
     program_changed = widgets.Signal(object)  # The new `program`.

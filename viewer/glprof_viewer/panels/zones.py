@@ -63,7 +63,6 @@ class _Row:
 
 class ZonesTab(Tab[list[_Row]]):
     title = "Zones"
-    order = 50
     needs = ("calls", "totals")
 
     def build(self) -> QWidget:

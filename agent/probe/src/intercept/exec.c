@@ -16,63 +16,63 @@
 
 #define NEXT(function) ((typeof(function) *)elf_find_in_libc(#function))
 
-/* Returns `call`, in which `mended` is the environment with the probe first, if that differs from `environment`. */
-#define RETURN_IF_MENDED(program, environment, call)                                 \
+/* Returns `call`, in which `changed` is the environment with the probe first, if that differs from `environment`. */
+#define RETURN_IF_CHANGED(program, environment, call)                                \
     struct environment_plan plan;                                                    \
     if (environment_plan(program, environment, &plan)) {                             \
         char *variables[plan.variable_count], preload[plan.preload_bytes];           \
-        char **mended = environment_follow(&plan, environment, variables, preload);  \
+        char **changed = environment_follow(&plan, environment, variables, preload); \
         return call;                                                                 \
     }
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    RETURN_IF_MENDED(path, environment, NEXT(execve)(path, arguments, mended))
+    RETURN_IF_CHANGED(path, environment, NEXT(execve)(path, arguments, changed))
     return NEXT(execve)(path, arguments, environment);
 }
 
 EXPORT int execv(const char *path, char *const arguments[])
 {
-    RETURN_IF_MENDED(path, environ, NEXT(execve)(path, arguments, mended))
+    RETURN_IF_CHANGED(path, environ, NEXT(execve)(path, arguments, changed))
     return NEXT(execv)(path, arguments);
 }
 
 EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    RETURN_IF_MENDED(file, environment, NEXT(execvpe)(file, arguments, mended))
+    RETURN_IF_CHANGED(file, environment, NEXT(execvpe)(file, arguments, changed))
     return NEXT(execvpe)(file, arguments, environment);
 }
 
 EXPORT int execvp(const char *file, char *const arguments[])
 {
-    RETURN_IF_MENDED(file, environ, NEXT(execvpe)(file, arguments, mended))
+    RETURN_IF_CHANGED(file, environ, NEXT(execvpe)(file, arguments, changed))
     return NEXT(execvp)(file, arguments);
 }
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
 {
-    RETURN_IF_MENDED(path, environment, NEXT(posix_spawn)(pid, path, actions, attributes, arguments, mended))
+    RETURN_IF_CHANGED(path, environment, NEXT(posix_spawn)(pid, path, actions, attributes, arguments, changed))
     return NEXT(posix_spawn)(pid, path, actions, attributes, arguments, environment);
 }
 
 EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
                         const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])
 {
-    RETURN_IF_MENDED(file, environment, NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, mended))
+    RETURN_IF_CHANGED(file, environment, NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, changed))
     return NEXT(posix_spawnp)(pid, file, actions, attributes, arguments, environment);
 }
 
 EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 {
-    RETURN_IF_MENDED(NULL, environment, NEXT(fexecve)(file, arguments, mended))
+    RETURN_IF_CHANGED(NULL, environment, NEXT(fexecve)(file, arguments, changed))
     return NEXT(fexecve)(file, arguments, environment);
 }
 
 /* As a system call, since the C library has had this function only since 2.34. */
 EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
 {
-    RETURN_IF_MENDED(path, environment, (int)syscall(SYS_execveat, folder, path, arguments, mended, flags))
+    RETURN_IF_CHANGED(path, environment, (int)syscall(SYS_execveat, folder, path, arguments, changed, flags))
     return (int)syscall(SYS_execveat, folder, path, arguments, environment, flags);
 }
 
@@ -127,28 +127,28 @@ static char *with_probe(const char *command)
     size_t size_bytes = 4 * strlen(command) + 64;
     for (char **variable = added; *variable; variable++)
         size_bytes += 4 * strlen(*variable) + 4;
-    char *mended = malloc(size_bytes);
-    if (mended) {
-        char *end = stpcpy(mended, "export");
+    char *changed = malloc(size_bytes);
+    if (changed) {
+        char *end = stpcpy(changed, "export");
         for (char **variable = added; *variable; variable++)
             end = append_quoted(stpcpy(end, " "), *variable);
         stpcpy(append_quoted(stpcpy(end, "; exec /bin/sh -c -- "), command), " sh");
     }
-    return mended;
+    return changed;
 }
 
 EXPORT int system(const char *command)
 {
-    char *mended = with_probe(command);
-    int status = NEXT(system)(mended ? mended : command);
-    KEEPING_ERRNO(free(mended));
+    char *changed = with_probe(command);
+    int status = NEXT(system)(changed ? changed : command);
+    KEEPING_ERRNO(free(changed));
     return status;
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
-    char *mended = with_probe(command);
-    FILE *pipe = NEXT(popen)(mended ? mended : command, mode);
-    KEEPING_ERRNO(free(mended));
+    char *changed = with_probe(command);
+    FILE *pipe = NEXT(popen)(changed ? changed : command, mode);
+    KEEPING_ERRNO(free(changed));
     return pipe;
 }

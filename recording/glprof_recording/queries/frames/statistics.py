@@ -9,7 +9,7 @@ from glprof_protocol.constants import Gap, Lost
 from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import frames_touching
 from glprof_recording.queries.frames.histogram import BINS, Histogram, histogram
-from glprof_recording.queries.selection import WAITS, Selection
+from glprof_recording.queries.selection import STARTUP_OR_IDLE, Selection
 from glprof_recording.storage.spans import Spans
 
 
@@ -86,7 +86,7 @@ def is_ordinary(frames: Rows) -> Rows:
 
 def is_undisturbed(frames: Rows) -> Rows:
     """Like `is_ordinary`, but true for start-up and idle frames too: their GL work is the program's."""
-    return np.asarray(frames["flags"] & ~WAITS == 0)
+    return np.asarray(frames["flags"] & ~STARTUP_OR_IDLE == 0)
 
 
 def ordinary_spans(selection: Selection) -> Spans:
