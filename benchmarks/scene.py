@@ -1,4 +1,4 @@
-"""The headline: how much slower a game's frame gets on radeonsi, with glthread off and on, beside apitrace.
+"""The headline: how much slower a game's frame gets on radeonsi, with glthread off and on, beside its peers.
 
 BENCH_WAYS chooses some of the ways, BENCH_GLTHREAD one setting, and BENCH_FRAME_MS=0 leaves out the game's own work.
 """
@@ -15,7 +15,10 @@ from tests import support
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 8))
 FRAME_NS = float(os.environ.get("BENCH_FRAME_MS", 3.4)) * 1e6
-TARGETS = {"watched": 0.015, "frames": 0.015, "calls,gpu": 0.08, "calls,gpu,samples": 0.12, "apitrace": None}
+TARGETS = {"watched": 0.015, "frames": 0.015, "calls,gpu": 0.08, "calls,gpu,samples": 0.12}
+PEERS = ["apitrace", "perf"]
+# In a session of its own, since perf stops recording when a child of its own is stopped.
+_PERF = 'setsid perf record --quiet -e cpu-clock -F 1000 --call-graph dwarf -o "$0" -p $$ & sleep 1; exec "$@"'
 _FOR_EVER = 10**9
 _TRIAL_STEPS = 500
 
@@ -30,7 +33,7 @@ def main() -> None:
         scene = support.compile_program("scene", folder, "-O2")
         os.environ["mesa_glthread"] = "false"  # noqa: SIM112
         steps = _steps_for_frame(scene)
-        ways = {way: _launcher(way, folder) for way in os.environ.get("BENCH_WAYS", " ".join(TARGETS)).split()}
+        ways = {way: _launcher(way, folder) for way in os.environ.get("BENCH_WAYS", "").split() or [*TARGETS, *PEERS]}
         for setting in os.environ.get("BENCH_GLTHREAD", "false true").split():
             os.environ["mesa_glthread"] = setting  # noqa: SIM112
             results = contest([scene, _FOR_EVER, steps], "sched_getcpu", ways, ROUNDS, radeonsi())
@@ -61,6 +64,8 @@ def _launcher(way: str, folder: Path) -> Launcher:
         start = [sys.executable, "-m", "benchmarks._watch", folder]
     elif way == "apitrace":
         start = ["apitrace", "trace", "--api", "egl", "-o", folder / "trace"]
+    elif way == "perf":
+        start = ["sh", "-c", _PERF, folder / "perf.data"]
     return lambda command: [*start, *command]
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from glprof_protocol import notes
@@ -185,3 +186,14 @@ def test_time_that_is_not_the_programs_is_named(tmp_path, column):
         assert found.warnings[0].startswith("Most of the change is waiting for a CPU: 0 ns a frame before, 3.00 ms")
     else:
         assert (found.outside_gl_change_ns, found.probe_change_ns, found.warnings) == (0, 3e6, [])
+
+
+def test_a_timedemo_is_the_same_frames_with_a_setting_that_drops_some_draws(compare):
+    def demo(seed, more, each_us):
+        counts = np.random.default_rng(seed).integers(10, 20, 100) + np.arange(100) * 2
+        return "\n".join(f"glDrawArrays {each_us}us x{count + more}, {SWAP}" for count in counts)
+
+    found = compare(demo(1, 3, 100), demo(1, 0, 90))
+    assert found.verdict.word == "faster" and found.changed_frames
+    other_demo = compare(demo(1, 3, 100), demo(2, 0, 90))
+    assert not other_demo.verdict.is_conclusive and other_demo.changed_frames is None

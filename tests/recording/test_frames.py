@@ -3,12 +3,14 @@ import pytest
 
 from glprof_protocol import notes
 from glprof_protocol.constants import Gap
+from glprof_protocol.levels.tracks import TRACKS, Track, value_columns
 from glprof_recording.queries.bottleneck import find_bottleneck
 from glprof_recording.queries.calls import overhead
 from glprof_recording.queries.frames.statistics import frame_histogram, frame_statistics
 from glprof_recording.queries.losses import warnings
 from glprof_recording.queries.selection import FrameRange
 from glprof_recording.queries.slow_frames.detect import find_slow_frames
+from tests import support
 from tests.recording import made
 
 MS = 1_000_000
@@ -116,3 +118,15 @@ def test_a_pause_is_told(tmp_path):
     gaps = made.rows("gaps", [{"start_ns": at * MS, "duration_ns": MS, "why": Gap.PAUSED} for at in (1, 5)])
     [told] = warnings(made.selection(tmp_path, "9 * work 1ms", more_rows={"gaps": gaps}))
     assert told.startswith("Gathering was paused 2 times, for 2.00 ms in all")
+
+
+@pytest.mark.parametrize(("loads", "detail"), [((26, 17), "driver-thread"), ((5, 3), "gpu")])
+def test_without_gpu_times_a_wait_is_the_drivers_if_its_threads_explain_it(tmp_path, loads, detail):
+    tracks = [
+        Track(process=made.PROCESS, id=number, name=f"Driver thread {name}", unit="%", source="driver-thread")
+        for number, name in enumerate(("gl0", "gdrv0"), 1)
+    ]
+    readings = TRACKS.make(2, start_ns=0, duration_ns=10**9, track=[1, 2], **value_columns(loads))
+    frames = "20 * work 3ms, glDrawArrays 6500us asleep=3500us, glXSwapBuffers 10us"
+    path = made.write(tmp_path / "r", frames, ("calls",), tracks, {"tracks": readings})
+    assert support.report(path)["bound"]["detail"] == detail

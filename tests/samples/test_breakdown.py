@@ -24,12 +24,9 @@ def test_planted_times_come_out(build, tmp_path):
     found = report["breakdown"]
     assert sum(found.values()) == report["frames"]["mean_ns"]
     for part, time_ns in planted.items():
-        # A sleep ends late on a busy machine, and never early.
-        assert (
-            0.9 * time_ns
-            <= found[part]
-            <= 1.1 * time_ns + 2 * found["preempted_ns"] * (part in ("sleep_ns", "gl_wait_ns"))
-        ), found
+        # The program cannot tell its sleeps from its waits for a CPU.
+        waited_ns = found["preempted_ns"] * (part in ("sleep_ns", "gl_wait_ns"))
+        assert 0.9 * (time_ns - waited_ns) <= found[part] <= 1.1 * time_ns, (planted, found)
 
 
 def test_the_probes_cost_is_taken_out_of_the_calls_and_the_gaps(tmp_path):
@@ -58,3 +55,11 @@ def test_time_outside_gl_has_a_row_and_shares_are_of_frame_time(tmp_path):
     for text in (support.output("report", path), support.output("report", path, "--all").partition("GL functions")[2]):
         rows = [line for line in text.splitlines() if line.strip().startswith(("(outside GL)", "glClear"))]
         assert "88.0%" in rows[0] and " 8.0%" in rows[1]
+
+
+def test_a_timers_flush_is_not_listed_as_the_programs_time(tmp_path):
+    path = made.write(tmp_path / "r", "5 * work 10ms, probe 80ms, glClear 6ms, eglSwapBuffers 4ms")
+    for text in (support.output("report", path), support.output("report", path, "--all").partition("GL functions")[2]):
+        own, outside = [line.strip() for line in text.splitlines() if line.strip().startswith("(")][:2]
+        assert own.startswith("(glprof's own work)") and "80.0%" in own
+        assert outside.startswith("(outside GL)") and "10.0%" in outside

@@ -67,7 +67,7 @@ def choose_file(window, path):
 
 def counts_shown(window):
     rows = driving.show_tab(window, "Functions").table.texts()
-    return {row[0]: int(row[1].replace(",", "")) for row in rows if row[0] != "(outside GL)"}
+    return {row[0]: int(row[1].replace(",", "")) for row in rows if not row[0].startswith("(")}
 
 
 def check_frames(window, first, last):

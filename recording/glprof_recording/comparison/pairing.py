@@ -18,6 +18,8 @@ from glprof_recording.queries.selection import Selection, with_waits
 # A replay drops or adds a draw here and there, and so does a program that shows its frame rate.
 _LEAST_SHARE_ALIKE = 0.95
 _FIRST_LOOK_FRAMES = 200
+# A setting adds or drops some draws in every frame of a timedemo, but their number still rises and falls in step.
+_LEAST_CORRELATION, _LEAST_STEPS = 0.8, 30
 
 
 @dataclass(frozen=True)
@@ -100,19 +102,29 @@ def _remarks(sides: dict[str, Selection], waits: dict[str, NDArray[np.intp]]) ->
 def _shared_draws(
     before: Selection, old: NDArray[np.intp], after: Selection, new: NDArray[np.intp]
 ) -> NDArray[np.int64] | None:
-    """What each frame draws, if both sides draw the same."""
+    """What each frame draws, if both sides draw the same, or nearly."""
     for count in sorted({min(_FIRST_LOOK_FRAMES, len(old)), len(old)}):
-        drawn = _draws(before, old[:count])
-        if not drawn.any() or np.mean(drawn == _draws(after, new[:count])) < _LEAST_SHARE_ALIKE:
+        (old_counts, drawn), (new_counts, new_drawn) = _draws(before, old[:count]), _draws(after, new[:count])
+        is_alike = drawn.any() and np.mean(drawn == new_drawn) >= _LEAST_SHARE_ALIKE
+        if not is_alike and not _move_in_step(old_counts, new_counts):
             return None
-    return drawn
+    return np.asarray(drawn)
+
+
+def _move_in_step(old_counts: NDArray[np.int64], new_counts: NDArray[np.int64]) -> bool:
+    """By the direction of each change, so that one large step, as from a menu to the game, proves nothing."""
+    steps = np.sign(np.diff([old_counts, new_counts]))
+    is_varied = min((steps > 0).sum(axis=1).min(), (steps < 0).sum(axis=1).min()) >= _LEAST_STEPS / 2
+    return bool(is_varied and np.corrcoef(steps)[0, 1] >= _LEAST_CORRELATION)
 
 
 def _draws(side: Selection, numbers: NDArray[np.intp]) -> NDArray[np.int64]:
-    """For each frame, a number that stands for how often it calls each draw function."""
+    """For each frame: how many draws it has, and a number that stands for how often it calls each draw function."""
     functions = zip(function_names(side.reader), function_kinds(side.reader), strict=True)
     weights = np.array([zlib.crc32(name.encode()) if kind == "draw" else 0 for name, kind in functions])
-    sums = np.zeros(len(side.all_frames) + 1, np.int64)  # The last takes what lies in no frame.
+    sums = np.zeros((2, len(side.all_frames) + 1), np.int64)  # The last takes what lies in no frame.
     for totals in of_numbers(side, numbers).scan("totals"):
-        np.add.at(sums, side.frame_at(totals["start_ns"]), weights[totals["function"]] * totals["count"])
-    return sums[numbers]
+        positions, own = side.frame_at(totals["start_ns"]), weights[totals["function"]]
+        np.add.at(sums[0], positions, (own > 0) * totals["count"])
+        np.add.at(sums[1], positions, own * totals["count"])
+    return sums[:, numbers]

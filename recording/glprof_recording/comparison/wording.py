@@ -8,9 +8,7 @@ from glprof_recording.comparison.changes import Change, Cost
 from glprof_recording.comparison.compare import Comparison, Side
 from glprof_recording.comparison.environment import Difference
 from glprof_recording.comparison.verdict import CONFIDENCE
-
-OUTSIDE_GL = "(outside GL)"
-PROBE = "(glprof's own work)"
+from glprof_recording.queries.calls.overhead import OUTSIDE_GL, OWN_WORK
 
 # How often each kind of thing ran, and what one run of it is called.
 WORDS = {"functions": ("called", "call"), "zones": ("entered", "time"), "programs": ("drawn", "draw")}
@@ -80,7 +78,7 @@ def with_outside_gl(comparison: Comparison) -> list[Change]:
     old, new = comparison.before, comparison.after
     between = [Change((OUTSIDE_GL,), Cost(0, old.outside_gl_ns), Cost(0, new.outside_gl_ns))]
     if old.probe_ns or new.probe_ns:
-        between.append(Change((PROBE,), Cost(0, old.probe_ns), Cost(0, new.probe_ns), "may wait for the GPU"))
+        between.append(Change((OWN_WORK,), Cost(0, old.probe_ns), Cost(0, new.probe_ns), "may wait for the GPU"))
     return sorted([*comparison.functions, *between], key=lambda change: -abs(change.change_ns or 0))
 
 

@@ -39,7 +39,7 @@ class Report:
     timer: GpuTimer
     probe: overhead.ProbeShare
     functions: list[FunctionTotal]
-    outside_gl_ns: int | None
+    between_calls_ns: dict[str, int]
     hotspots: list[Hotspot]  # Of all threads, unless one was chosen.
     sampling: SamplingSummary | None
     zones: list[ZoneTotal]
@@ -82,7 +82,7 @@ def build_report(
         timer=timer,
         probe=overhead.probe_share(selection),
         functions=functions,
-        outside_gl_ns=overhead.outside_gl_ns(selection),
+        between_calls_ns=overhead.between_calls_ns(selection),
         hotspots=hotspots(stacks_of(selection), samples),
         sampling=sampling_summary(selection, samples),
         zones=zone_tree(selection),

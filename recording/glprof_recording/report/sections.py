@@ -17,7 +17,6 @@ from glprof_recording.queries.selection import label
 from glprof_recording.queries.slow_frames import detect
 from glprof_recording.queries.target import gathered
 from glprof_recording.report.contents import Report
-from glprof_recording.report.summary import OUTSIDE_GL
 from glprof_recording.section import Section
 
 _SHARE, _GPU_SHARE = "Share of frame time", "Share of GPU time"
@@ -96,7 +95,7 @@ def _functions(report: Report) -> Section:
         (total.total_ns, total.name, f"{total.count:,}", [*map(duration, (total.min_ns, total.mean_ns, total.max_ns))])
         for total in report.functions
     ]
-    outside = [] if report.outside_gl_ns is None else [(report.outside_gl_ns, OUTSIDE_GL, "", [""] * 3)]
+    outside = [(time_ns, name, "", [""] * 3) for name, time_ns in report.between_calls_ns.items()]
     rows = [
         [name, count, duration(time_ns), units.percent(time_ns / whole_ns), *each]
         for time_ns, name, count, each in sorted([*listed, *outside], key=lambda row: -row[0])

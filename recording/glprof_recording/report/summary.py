@@ -24,12 +24,12 @@ from glprof_recording.queries.slow_frames.stutter import Stutter, group_slow_fra
 from glprof_recording.queries.target import describe_target
 from glprof_recording.queries.tracks import TrackSummary, track_summaries
 
-OUTSIDE_GL = "(outside GL)"
 COSTS_TITLE = "Costliest, per frame and as a share of frame time"
-CostKind: TypeAlias = Literal["call", "outside", "sampled", "pass"]
+CostKind: TypeAlias = Literal["call", "outside", "probe", "sampled", "pass"]
 KIND_WORDS: dict[CostKind, str] = {
     "call": "in this GL call",
     "outside": "between GL calls",
+    "probe": "with waits for the GPU",
     "sampled": "running here, outside GL",
     "pass": "on the GPU, in this pass",
 }
@@ -146,8 +146,8 @@ def _costs(evidence: Evidence) -> list[Cost]:
     if selection.is_sliced:
         functions = overhead.adjusted_function_totals(selection)
     calls = [cost(each.name, "call", each.total_ns) for each in functions[:_ROWS]]
-    if (outside_ns := overhead.outside_gl_ns(selection)) is not None:
-        calls.append(cost(OUTSIDE_GL, "outside", outside_ns))
+    for name, time_ns in overhead.between_calls_ns(selection).items():
+        calls.append(cost(name, "outside" if name == overhead.OUTSIDE_GL else "probe", time_ns))
     sampled = own_times(stacks_of(selection), weights.of_state(evidence.samples, running=True))[:_ROWS]
     # By their usual frames, so that one compile is not read as GPU cost.
     passes = sorted((total.per_frame.usual_total_ns or 0, total.name) for total in pass_totals(selection))[::-1]

@@ -6,6 +6,15 @@
 
 enum { FRAMES = 30 };
 
+#define TIME(running_ns, off_cpu_ns, ...)                      \
+    do {                                                       \
+        int64_t start_ns = now_ns(), start_cpu_ns = cpu_ns();  \
+        __VA_ARGS__;                                           \
+        int64_t ran_ns = cpu_ns() - start_cpu_ns;              \
+        running_ns += ran_ns;                                  \
+        off_cpu_ns += now_ns() - start_ns - ran_ns;            \
+    } while (0)
+
 static pthread_barrier_t barrier;
 
 static int64_t cpu_ns(void)
@@ -26,20 +35,16 @@ static void *hold_up(void *unused)
 int main(void)
 {
     pthread_t other;
-    int64_t gl_ns = 0;
+    int64_t application_ns = 0, gl_ns = 0, sleep_ns = 0, gl_wait_ns = 0;
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_create(&other, NULL, hold_up, NULL);
     open_gl(COMPATIBILITY, 8, 8);
     swap();
     for (int frame = 0; frame < FRAMES; frame++, swap()) {
-        for (int64_t end_ns = cpu_ns() + 5000000; cpu_ns() < end_ns;) {}
-        usleep(3000);
-        gl_ns -= cpu_ns();
-        glLineWidth(4000);
-        gl_ns += cpu_ns();
-        glPointSize(6000);
-        pthread_barrier_wait(&barrier);
-        pthread_barrier_wait(&barrier);
+        TIME(application_ns, sleep_ns, for (int64_t end_ns = cpu_ns() + 5000000; cpu_ns() < end_ns;) {} usleep(3000));
+        TIME(gl_ns, gl_wait_ns, glLineWidth(4000); glPointSize(6000));
+        TIME(application_ns, sleep_ns, pthread_barrier_wait(&barrier); pthread_barrier_wait(&barrier));
     }
-    printf("{\"application_ns\": 5000000, \"sleep_ns\": 7000000, \"gl_ns\": %ld, \"gl_wait_ns\": 6000000}\n", gl_ns / FRAMES);
+    printf("{\"application_ns\": %ld, \"sleep_ns\": %ld, \"gl_ns\": %ld, \"gl_wait_ns\": %ld}\n",
+           application_ns / FRAMES, sleep_ns / FRAMES, gl_ns / FRAMES, gl_wait_ns / FRAMES);
 }

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QBrush, QColor, QPainter, QPen, QPolygonF
+from PyQt6.QtGui import QBrush, QColor, QFontInfo, QPainter, QPen, QPolygonF
 
 from glprof_protocol import units
 from glprof_protocol.tables import Rows
@@ -27,6 +27,7 @@ _LANE_PX = 40
 _MARKS_PX = 12
 _POINTER_PX = 16
 _LABELLED_SPIKES = 8
+_SWATCH_PX, _LEAST_FONT_PX = 26, 9
 _WAITS = FrameBadge.STARTUP | FrameBadge.IDLE
 
 
@@ -284,13 +285,21 @@ class GraphPainter:
             entries += [(text, colour)] if len(self._marked(mark)) else []
         canvas, painter = self._canvas, self._painter
         area = QRectF(canvas.width(), canvas.height() - self._line_px - 3, 0, self._line_px + 2)
+        font = painter.font()
+        painter.save()
+        room_px = canvas.width() - canvas.gutter_px - _SWATCH_PX * len(entries)
+        needed_px = sum(canvas.fontMetrics().horizontalAdvance(text) for text, _ in entries)
+        if 0 < room_px < needed_px:
+            font.setPixelSize(max(QFontInfo(font).pixelSize() * room_px // needed_px, _LEAST_FONT_PX))
+            painter.setFont(font)
         for text, colour in reversed(entries):
             area.setRight(area.left())
-            area.setLeft(area.right() - canvas.fontMetrics().horizontalAdvance(text) - 26)
+            area.setLeft(area.right() - painter.fontMetrics().horizontalAdvance(text) - _SWATCH_PX)
             painter.fillRect(area.adjusted(-40, 0, 0, 1), colours.base)
             painter.fillRect(QRectF(area.left() + 4, area.center().y() - 4, 8, 8), colour)
             painter.setPen(colours.text)
             painter.drawText(area.adjusted(16, 0, 0, 0), LEFT, text)
+        painter.restore()
 
     def _lane(self, lane: Lane, top_px: int) -> float | None:
         """Gives the greatest value in view."""

@@ -12,12 +12,12 @@ from glprof_viewer.workspace import Workspace
 
 T = TypeVar("T", bound=PassTotal | ProgramTotal)
 
-SORT_BY = "Share"
+SORT_BY = "Of GPU time"
 
 
 def per_frame_columns() -> list[Column[T]]:
     usual, worst = "Its GPU time in a usual frame, of those in which it ran", "In its worst frame, as with a compile"
-    share = "Of GPU time, by its median and the frames in which it ran"
+    share = "By its median and the frames in which it ran"
     return [
         Column("GPU median", lambda total: total.per_frame.median_ns, units.duration, usual),
         Column("Max", lambda total: total.per_frame.max_ns, units.duration, worst),

@@ -20,8 +20,8 @@ from glprof_viewer.shell.results import LiveResults
 from glprof_viewer.workspace import Workspace
 
 _INTRODUCTION = (
-    "An experiment finds out whether vertex work, fragment shading or fill takes a program's time. It leaves out one "
-    "after the other in the running program, whose picture flickers for about ten seconds. All is then as it was."
+    "An experiment finds out whether vertex work, fragment shading or fill takes a shader program's time. It leaves "
+    "each out in turn, so the picture flickers for about ten seconds. Afterwards, all is as it was."
 )
 _NOT_CONNECTED = "Experiments need a running program. Connect to one."
 _MOST_LISTED = 20
@@ -44,7 +44,7 @@ class ExperimentsTab(Tab[list[SavedResult]]):
     def build(self) -> QWidget:
         self._edited: int | None = None  # The GL name of the program whose shader is in the editor.
         self._listed: object = None
-        self.run_button = widgets.button("Try the costliest programs", lambda: self.run(Question()))
+        self.run_button = widgets.button("Try the costliest shader programs", lambda: self.run(Question()))
         self.stop_button = widgets.button("Stop", lambda: self.run(None))
         self.progress = QProgressBar()
         self.progress.setTextVisible(False)

@@ -9,19 +9,21 @@ from glprof_protocol import units
 from glprof_recording.queries.calls import pages
 from glprof_recording.queries.calls.details import has_switches
 from glprof_recording.queries.calls.functions import FunctionTotal
-from glprof_recording.queries.calls.overhead import LeaveOut, adjusted_function_totals, outside_gl_ns
+from glprof_recording.queries.calls.overhead import OUTSIDE_GL, LeaveOut, adjusted_function_totals, between_calls_ns
 from glprof_recording.queries.calls.pages import CallFilter, Page
 from glprof_recording.queries.frames.subsets import elapsed_ns
 from glprof_recording.queries.samples.profile import SampleFilter
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.series import Subject
 from glprof_recording.queries.target import gathered
-from glprof_recording.report.summary import OUTSIDE_GL
 from glprof_viewer.kit import theme, widgets
 from glprof_viewer.kit.tab import Tab
 from glprof_viewer.kit.table import Column, Table, whole_number
 from glprof_viewer.panels._call_views import CallTable, Durations, with_options
 from glprof_viewer.workspace import Workspace
+
+_OUTSIDE_HINT = "The time between GL calls, on the frame's thread. Double-click to see it in the flame graph."
+_OWN_WORK_HINT = "GPU timers, stacks and thumbnails. If timers flush, most of this is a wait for the GPU."
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,8 @@ class FunctionsTab(Tab[Totals]):
             leave_out=LeaveOut.PREEMPTED if workspace.without_off_cpu and can_leave_out else None,
             without_probe=workspace.without_probe_cost and floor_ns is not None,
         )
-        if functions and (outside_ns := outside_gl_ns(selection)) is not None:
-            functions.append(FunctionTotal(-1, OUTSIDE_GL, "other", 0, outside_ns, 0, 0, 0))
+        for name, time_ns in between_calls_ns(selection).items() if functions else ():
+            functions.append(FunctionTotal(-1, name, "other", 0, time_ns, 0, 0, 0))
         return Totals(functions, elapsed_ns(selection), " ".join(remarks))
 
     def present(self, answer: Totals) -> None:
@@ -145,8 +147,8 @@ class FunctionsTab(Tab[Totals]):
             self._calls_query.cancel()
             self.durations.say("")
             choose = "Choose a function to see its share of each frame, the spread of its calls, and the slowest."
-            outside = "The time between GL calls, on the frame's thread. Double-click to see it in the flame graph."
-            self._hint.setText(choose if not row else "For single calls, gather “calls”." if row.count else outside)
+            between = _OUTSIDE_HINT if row and row.name == OUTSIDE_GL else _OWN_WORK_HINT
+            self._hint.setText(choose if not row else "For single calls, gather “calls”." if row.count else between)
             self._beside.setCurrentIndex(0)
             return
         self._beside.setCurrentIndex(1)

@@ -126,7 +126,7 @@ class SummaryTab(Tab[tuple[Summary, list[str]]]):
             self.workspace.show_tab(tabs.get(part, "Timeline"))
 
     def _show_cost(self, cost: Cost) -> None:
-        if cost.kind == "call":
+        if cost.kind in ("call", "probe"):
             self.workspace.function_wanted.emit(cost.name)
         elif cost.kind == "pass":
             self.workspace.show_tab("Passes")

@@ -26,7 +26,7 @@ class TexturesTab(Tab[list[Texture]]):
                 Column("Size", lambda texture: texture.sides, lambda sides: shape(*sides)),
                 Column("Format", lambda texture: texture.format),
                 Column("Memory", lambda texture: texture.size_bytes, units.size, "An estimate"),
-                Column("Share", self._share, units.percent, "Of the textures listed", bar=True),
+                Column("Of all textures", self._share, units.percent, "Of those listed", bar=True),
             ],
             key=lambda texture: (texture.share_group, texture.name),
             sort_by="Memory",

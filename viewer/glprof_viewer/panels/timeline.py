@@ -19,7 +19,7 @@ from glprof_viewer.timeline.view import TimelineView
 from glprof_viewer.workspace import TimeRange, Workspace
 
 _LIVE_NS = 2_000_000_000
-_HINT = "Hover tells, click selects, a double click zooms, dragging measures."
+_HINT = "Hover for details, click to select, double-click to zoom, drag to measure."
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class ZonesTab(Tab[list[_Row]]):
                 Column("Zone", lambda row: row.name, colour=lambda row: row.colour),
                 Column("Count", lambda row: row.total.count, whole_number, "How many began in these frames"),
                 Column("Total", lambda row: row.total.total_ns, time),
-                Column("Share", _share, units.percent, "Of the time in all zones", bar=True),
+                Column("Of all zones", _share, units.percent, "Its share of their time", bar=True),
                 Column("Own", lambda row: row.zone.self_ns if row.zone else None, time, "Outside its child zones"),
                 Column("Probe", lambda row: row.zone.probe_ns if row.zone else None, time, "Part of its own time"),
                 Column("Child", lambda row: row.zone.child_ns if row.zone else None, time, "In its child zones"),

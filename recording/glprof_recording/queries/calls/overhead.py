@@ -21,6 +21,9 @@ from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.spans import Spans
 
+OUTSIDE_GL, OWN_WORK = "(outside GL)", "(glprof's own work)"
+_LEAST_OWN_SHARE = 0.01
+
 
 class LeaveOut(StrEnum):
     PREEMPTED = "preempted"
@@ -123,13 +126,17 @@ def probe_share(selection: Selection) -> ProbeShare:
     return ProbeShare(calls_ns, hooks_ns, injected_ns, *cpu, watched_ns, " ".join(sentences))
 
 
-def outside_gl_ns(selection: Selection) -> int | None:
-    """In all the selected frames, the time of their thread that lies in none of its GL calls."""
+def between_calls_ns(selection: Selection) -> dict[str, int]:
+    """The time of the frames' thread that lies in none of its GL calls, as rows for a list of functions."""
     if selection.surface is None or not gathered(selection, "calls", "totals") or not len(selection.all_frames):
-        return None
+        return {}
     if selection.thread is not None and selection.thread not in selection.frame_threads:
-        return None
-    return max(elapsed_ns(selection) - int(frame_thread_totals(selection, frame_spans(selection))["total_ns"].sum()), 0)
+        return {}
+    whole_ns, injected_ns = elapsed_ns(selection), selection.frames["injected_ns"]
+    between_ns = max(whole_ns - int(frame_thread_totals(selection, frame_spans(selection))["total_ns"].sum()), 0)
+    # Where timers flush, this holds most waits for the GPU, which must not read as the program's own code.
+    own_ns = min(int(injected_ns.sum(where=injected_ns > 0)), between_ns)
+    return {OUTSIDE_GL: between_ns - own_ns} | ({OWN_WORK: own_ns} if own_ns >= _LEAST_OWN_SHARE * whole_ns else {})
 
 
 def frame_thread_totals(selection: Selection, spans: Spans) -> Rows:

@@ -67,8 +67,10 @@ class SampledFunction:
 
     @property
     def whose(self) -> str:
-        """The name of its owner, or "probe"."""
-        return "probe" if self.is_probe else "program" if self.is_entry else self.owner.name.lower()
+        """The name of its owner, or "probe". The probe's wrapper of a GL function stands for the driver's."""
+        if self.is_probe and not self.name.startswith(("gl", "egl")):
+            return "probe"
+        return "program" if self.is_entry else self.owner.name.lower()
 
     @cached_property
     def is_shader_compiler(self) -> bool:

@@ -24,7 +24,9 @@ from glprof_viewer.workspace import Workspace
 _VIEWS = ("Flame graph", "Call tree", "Inverted call tree")
 _STATES = {"Running and waiting": None, "Running": True, "Waiting": False}
 _THREADS = {"The frame's thread": "frame", "All threads": "all"}
-_HINT = "Green is the program and blue the driver. Click to see a function on the frame graph, double-click to zoom."
+_HINT = (
+    "Green is the program, blue the driver and pink glprof. Click shows a function on the graph; double-click zooms."
+)
 _LISTED_THREADS = 64
 _LEAST_LISTED_SHARE = 1e-4
 _OPENED_SHARE = 0.3
