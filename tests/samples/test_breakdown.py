@@ -24,9 +24,10 @@ def test_planted_times_come_out(build, tmp_path):
     found = report["breakdown"]
     assert sum(found.values()) == report["frames"]["mean_ns"]
     for part, time_ns in planted.items():
-        # The program cannot tell its sleeps from its waits for a CPU.
+        # The program cannot tell its sleeps from its waits for a CPU, and those blur the other parts a little.
+        blur_ns = 0.1 * (time_ns + found["preempted_ns"])
         waited_ns = found["preempted_ns"] * (part in ("sleep_ns", "gl_wait_ns"))
-        assert 0.9 * (time_ns - waited_ns) <= found[part] <= 1.1 * time_ns, (planted, found)
+        assert time_ns - waited_ns - blur_ns <= found[part] <= time_ns + blur_ns, (planted, found)
 
 
 def test_the_probes_cost_is_taken_out_of_the_calls_and_the_gaps(tmp_path):

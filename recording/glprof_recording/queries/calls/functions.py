@@ -1,7 +1,8 @@
 """Time and count by GL function."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from glprof_recording.storage.reader import Reader
 from glprof_recording.storage.spans import Spans
 
 _PARTS_BEFORE_SUMMING = 64
+
+# Several figures of one selection come from the same sum, by thread and function.
+_last_sum: WeakKeyDictionary[Reader, tuple[object, Rows]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,18 @@ def describe_totals(reader: Reader, totals: Rows) -> list[FunctionTotal]:
 
 def summed_totals(selection: Selection, key: Sequence[str], spans: Spans | None = None) -> Rows:
     """One TOTALS row for each value of `key`, in memory that does not grow with the range."""
+    reader, spans = selection.reader, spans or selection.spans
+    if selection.context is not None or "zone" in key:
+        return _read_sum(selection, key, spans)
+    question = (selection.process, spans, len(reader.index("totals", selection.process)))
+    asked, totals = _last_sum.get(reader, (None, TOTALS.make(0)))
+    if asked != question:
+        totals = _read_sum(replace(selection, thread=None), ["thread", "function"], spans)
+        _last_sum[reader] = question, totals
+    return combine_totals(selection.narrowed(totals), key)
+
+
+def _read_sum(selection: Selection, key: Sequence[str], spans: Spans) -> Rows:
     parts: list[Rows] = []
     for rows in selection.scan("totals", spans, summed=True):
         parts.append(rows)
