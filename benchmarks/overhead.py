@@ -14,7 +14,7 @@ GFLUX: list[object] = ["/usr/libexec/xscreensaver/gflux", "-geometry", "320x240"
 GFLUX += ["-mode", "light", "-squares", "60"]
 # The animation follows the clock, and is 24 s forth and back. At this speed every turn draws all of it.
 IDEAS: list[object] = ["glmark2", "-b", f"ideas:speed={24 / TURN_S}:duration=3600"]
-PAIRS = int(os.environ.get("BENCH_PAIRS", 12))
+PAIRS = int(os.environ.get("BENCH_PAIRS", 8))
 FEW_PAIRS = 4  # For figures that have no target.
 
 

@@ -4,6 +4,7 @@ BENCH_WAYS chooses some of the ways, BENCH_GLTHREAD one setting, and BENCH_FRAME
 """
 
 import os
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -50,12 +51,15 @@ def main() -> None:
 
 def _steps_for_frame(scene: Path) -> int:
     """How much of the game's own work makes the frame as long as is wanted."""
-    empty_ns, trial_ns = (
-        min(figure(output_of([*radeonsi(), scene, 150, steps]), "frame_ns") for _ in range(3))
-        for steps in (0, _TRIAL_STEPS)
-    )
-    show("The scene's GL calls alone, a frame", units.duration(empty_ns))
-    return max(round(_TRIAL_STEPS * (FRAME_NS - empty_ns) / (trial_ns - empty_ns)), 0)
+
+    def frame_ns(steps: int) -> float:
+        return statistics.median(figure(output_of([*radeonsi(), scene, 200, steps]), "frame_ns") for _ in range(5))
+
+    # The driver's thread works meanwhile, so the frame does not grow in proportion to the steps.
+    steps = _TRIAL_STEPS
+    for _ in range(3):
+        steps = round(steps * FRAME_NS / frame_ns(steps))
+    return steps
 
 
 def _launcher(way: str, folder: Path) -> Launcher:

@@ -46,6 +46,18 @@ def test_format_1_opens_whole(tmp_path):
     assert path.read_bytes() == FORMAT_1.read_bytes()
 
 
+def test_format_2_opens_whole(tmp_path):
+    """Nor is this one."""
+    path = shutil.copy(FORMAT_1.with_stem("format-2"), tmp_path / "r")
+    found = support.report(path)
+    assert (found["frames"]["count"], found["frames"]["mean_ns"], len(support.calls(path))) == (40, 12_659_760, 864)
+    assert (found["breakdown"]["application_ns"], found["sampling"]["count"]) == (8_159_098, 511)
+    assert [found["hotspots"][0][key] for key in ("function", "line", "self_ns")] == ["work", 44, 305_000_000]
+    assert found["tracks"][0] == {"name": "countdown", "unit": "", "mean": -9.5, "max": 10}
+    counts = {"slow_draws": 40, "textures": 4, "objects": 285, "draw_states": 80, "redundant": 116, "off_cpu": 950}
+    assert {table: len(support.opened(path).rows(table)) for table in counts} == counts
+
+
 @given(DAMAGE)
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, damage):
     (path := tmp_path / "r").write_bytes(damaged(FORMAT_1.read_bytes(), damage))

@@ -8,6 +8,7 @@ from glprof_recording.queries.pacing import pacing
 from tests import support
 from tests.drivers import kinds
 from tests.recording import made
+from tests.samples import stacks
 
 ALSO = ("GPU, llvmpipe", "vsync in the swap, 170 Hz", "vsync, spinning", "limiter that sleeps")
 
@@ -43,3 +44,11 @@ def test_steady_frames_alone_prove_no_limiter(tmp_path, has_clock):
     selection = made.selection(tmp_path, "\n".join(frames), gather=("calls",))
     assert (pacing(selection).is_steady, pacing(selection).keeps_time) == (True, has_clock)
     assert find_bottleneck(selection).detail == ("limiter" if has_clock else "application")
+
+
+@pytest.mark.parametrize(
+    ("stack", "detail"), [("main wait c:clock_gettime", "limiter"), ("main update", "application")]
+)
+def test_at_a_displays_rate_the_samples_tell_a_limiter_from_work(tmp_path, stack, detail):
+    path = made.write(tmp_path / "r", "30 * work 16647us, glXSwapBuffers 20us", **stacks.sampled([(0, 500, stack)]))
+    assert support.report(path)["bound"]["detail"] == detail

@@ -17,7 +17,7 @@ def as_dicts(table):
 
 
 def test_the_example_in_the_docs(rich, tmp_path):
-    [example] = re.findall(r"```python\n(.*?)```", (support.ROOT / "docs/export.md").read_text(), re.DOTALL)
+    *_, example = re.findall(r"```python\n(.*?)```", (support.ROOT / "docs/reference.md").read_text(), re.DOTALL)
     (tmp_path / "game.glprof").symlink_to(rich)
     loaded = "import sys; print(sorted({'PyQt6', 'zmq'} & sys.modules.keys()))"
     done = subprocess.run([sys.executable, "-c", example + loaded], cwd=tmp_path, capture_output=True, text=True)

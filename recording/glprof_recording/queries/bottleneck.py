@@ -103,7 +103,8 @@ def _paced(shares: Shares) -> Bottleneck | None:
         return _with_headroom(shares, "limiter" if shares.swap_interval == 0 else "vsync", shares.present + blocked)
     if sleep >= _SLACK and (pace.keeps_time or (shares.sleeps_on is ThreadState.TIMER and sleep >= _LITTLE)):
         return _with_headroom(shares, "limiter", sleep)
-    if not pace.keeps_time or shares.waiting >= 0.5 or parts.share("gl") >= 0.5:
+    is_timed = pace.keeps_time or (pace.is_likely and (shares.reads_clock or 0) >= _SLACK)
+    if not is_timed or shares.waiting >= 0.5 or parts.share("gl") >= 0.5:
         return None
     if not shares.has_calls and (shares.running or 1) < 1 - _SLACK:
         return _with_headroom(shares, "limiter", 1 - (shares.running or 1))
