@@ -46,7 +46,11 @@ def choose_row(table, text):
     driving.click_row(table, next(number for number, cells in enumerate(table.texts()) if text in cells))
 
 
-def show_demo(window, folder):
+def record_demo(path, *options):
+    return support.record(path, [sys.executable, "-m", "glprof.demo"], "--max-frames", 300, *options)
+
+
+def show_summary(window, folder):
     window.set_theme("Dark")
     save(window, folder / "summary.png")
 
@@ -60,7 +64,9 @@ def show_demo(window, folder):
     samples.flame.skip_trunk()
     save(window, folder / "flame-graph.png")
 
-    window.workspace.show_in_graph(None)
+
+def show_details(window, folder):
+    window.set_theme("Dark")
     functions = driving.show_tab(window, "Functions")
     driving.drag_frames(window, UPLOAD_FRAME - 20, UPLOAD_FRAME + 20)
     choose_row(functions.table, "glTexSubImage2D")
@@ -132,17 +138,19 @@ def main(folder=ROOT / "screenshots", recording=None):
     try:
         with tempfile.TemporaryDirectory() as home:
             os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
-            options = ("--max-frames", 300, "--gather", ",".join(GATHER))
-            path = recording or support.record(
-                Path(home, "demo.glprof"), [sys.executable, "-m", "glprof.demo"], *options
-            )
             application = start_qt()
-            window = opened(path, *((1280, 720) if recording else (1360, 820)))
-            (show_every_tab if recording else show_demo)(window, folder)
-            window.close()
-            if not recording:
-                window = opened(record_tracks(Path(home, "tracks.glprof")), 1360, 900)
-                show_tracks(window, folder)
+            if recording:
+                views = [(show_every_tab, recording, 1280, 720)]
+            else:
+                everything = ("--gather", ",".join(GATHER))
+                views = [
+                    (show_summary, record_demo(Path(home, "demo.glprof")), 1360, 820),
+                    (show_details, record_demo(Path(home, "draws.glprof"), *everything), 1360, 820),
+                    (show_tracks, record_tracks(Path(home, "tracks.glprof")), 1360, 900),
+                ]
+            for show, *arguments in views:
+                window = opened(*arguments)
+                show(window, folder)
                 window.close()
             del window, application
     finally:

@@ -16,6 +16,5 @@ def anchors(page):
 def test_every_link_leads_somewhere(page):
     links = [link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
     targets = [(page.parent / path if path else page, anchor) for path, _, anchor in links]
-    assert not [
-        (path.name, anchor) for path, anchor in targets if not path.exists() or (anchor and anchor not in anchors(path))
-    ]
+    assert not [path.name for path, _ in targets if not path.exists()]
+    assert not [(path.name, anchor) for path, anchor in targets if anchor and anchor not in anchors(path)]

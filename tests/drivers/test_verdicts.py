@@ -46,9 +46,7 @@ def test_steady_frames_alone_prove_no_limiter(tmp_path, has_clock):
     assert find_bottleneck(selection).detail == ("limiter" if has_clock else "application")
 
 
-@pytest.mark.parametrize(
-    ("stack", "detail"), [("main wait c:clock_gettime", "limiter"), ("main update", "application")]
-)
+@pytest.mark.parametrize(("stack", "detail"), [("wait c:clock_gettime", "limiter"), ("update", "application")])
 def test_at_a_displays_rate_the_samples_tell_a_limiter_from_work(tmp_path, stack, detail):
     path = made.write(tmp_path / "r", "30 * work 16647us, glXSwapBuffers 20us", **stacks.sampled([(0, 500, stack)]))
     assert support.report(path)["bound"]["detail"] == detail

@@ -26,6 +26,7 @@ int main(int count, char **arguments)
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 256, 256, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
     /* The agent has to look twice before it knows of a driver's thread. */
     int frames = strcmp(habit, "state-query") ? 40 : 1000;
+    int draws = !strcmp(habit, "small-draws") ? 300 : !strcmp(habit, "state-query") ? 90 : 1;
     for (int frame = 0; frame < frames; frame++, swap()) {
         spin_ns(1000000);
         glClear(GL_COLOR_BUFFER_BIT);
@@ -34,7 +35,7 @@ int main(int count, char **arguments)
                 unique_program(number);
         if (!strcmp(habit, "first-draw") && frame >= 20)
             glUseProgram(unused[frame / 30]);
-        for (int draw = 0; draw < (strcmp(habit, "small-draws") ? 1 : 300); draw++) {
+        for (int draw = 0; draw < draws; draw++) {
             glUniform1f(0, draw);
             glDrawArrays(GL_TRIANGLES, 0, 3);
             if (!strcmp(habit, "state-query"))

@@ -62,5 +62,5 @@ def test_a_timers_flush_is_not_listed_as_the_programs_time(tmp_path):
     path = made.write(tmp_path / "r", "5 * work 10ms, probe 80ms, glClear 6ms, eglSwapBuffers 4ms")
     for text in (support.output("report", path), support.output("report", path, "--all").partition("GL functions")[2]):
         own, outside = [line.strip() for line in text.splitlines() if line.strip().startswith("(")][:2]
-        assert own.startswith("(glprof's own work)") and "80.0%" in own
+        assert own.startswith("(glprof, with waits)") and "80.0%" in own
         assert outside.startswith("(outside GL)") and "10.0%" in outside

@@ -29,7 +29,7 @@ CostKind: TypeAlias = Literal["call", "outside", "probe", "sampled", "pass"]
 KIND_WORDS: dict[CostKind, str] = {
     "call": "in this GL call",
     "outside": "between GL calls",
-    "probe": "with waits for the GPU",
+    "probe": "in its timers, which may wait for the GPU",
     "sampled": "running here, outside GL",
     "pass": "on the GPU, in this pass",
 }

@@ -21,7 +21,7 @@ from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.spans import Spans
 
-OUTSIDE_GL, OWN_WORK = "(outside GL)", "(glprof's own work)"
+OUTSIDE_GL, OWN_WORK = "(outside GL)", "(glprof, with waits)"
 _LEAST_OWN_SHARE = 0.01
 
 

@@ -25,7 +25,8 @@ def _by_the_program(evidence: Evidence) -> Iterator[Finding]:
             sum(total.count for total in made) / evidence.frame_count,
             round(time_ns / evidence.frame_count),
             "Compile and link shaders while loading, or on a thread with a shared context.",
-            f"After start-up, the program made {calls}{evidence.site(*made)}. Saves at most {units.duration(time_ns)} in all.",
+            f"After start-up, the program made {calls}{evidence.site(*made)}. "
+            f"Saves at most {units.duration(time_ns)} in all.",
         )
 
 
