@@ -1,6 +1,7 @@
 """The `glprof` command. Each public module here holds one command, as a function of the module's name."""
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -34,7 +35,11 @@ def main() -> None:
     on_interrupt = signal.getsignal(signal.SIGINT)
     signal.signal(signal.SIGINT, signal.SIG_DFL if callable(on_interrupt) else on_interrupt)
     _prepare_streams()
+    # The imports make many objects and no garbage. Searching them slows the start, and the agent later.
+    gc.disable()
     commands = application(sys.argv[1:2])
+    gc.freeze()
+    gc.enable()
     try:
         signal.signal(signal.SIGINT, on_interrupt)
         try:
