@@ -60,6 +60,7 @@ def test_a_program_that_never_swaps(held, path):
     assert support.report(path)["target"]["gl_renderer"]
 
 
+@pytest.mark.real
 def test_busy_threads_neither_hang_nor_crash(held, path):
     for _ in range(2):
         program = held("busy")

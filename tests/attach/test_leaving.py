@@ -13,6 +13,7 @@ from tests.attach.running import Running, attach, frame_counts, record
 from tests.attach.test_calls import EGL_FRAME
 
 
+@pytest.mark.real
 def test_attach_serves_until_ctrl_c_and_again_after_a_kill(held, spawn, tmp_path):
     program, path = held(), tmp_path / "served.glprof"
     agent, address = attach(spawn, program.pid)

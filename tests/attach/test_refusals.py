@@ -91,6 +91,7 @@ def test_a_sandbox(start):
     assert "is in a seccomp sandbox" in refusal(program.pid)
 
 
+@pytest.mark.real
 def test_a_program_that_draws_no_frame(held, tmp_path):
     program = held("idle")
     assert "drew no frame in 5 s" in record(tmp_path / "none.glprof", program.pid, status=2).stderr

@@ -20,6 +20,7 @@ def frame_under_run(tmp_path_factory):
     return frame
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_either_side_of_importing_gl(start, tmp_path, frame_under_run, when):
     program, path = start([*PROGRAM, when], env=os.environ | {"PATH": "/nowhere"}), tmp_path / "inside.glprof"

@@ -23,6 +23,7 @@ def stepped(tmp_path):
     )
 
 
+@pytest.mark.real
 def test_a_planted_regression_fails_the_gate(build, tmp_path):
     """Twice as slow, which a busy machine cannot hide. benchmarks/verdicts.py plants 20%."""
     runs = {"plain": (2000, 4), "slower": (4000, 4), "oftener": (2000, 8)}

@@ -11,6 +11,7 @@ def findings(done):
     return {row[2]: (row[1], row[3]) for row in rows}
 
 
+@pytest.mark.real
 def test_on_a_sound_host_it_records_and_states_its_methods():
     found = findings(support.glprof("doctor", "--listen", "127.0.0.1:0"))
     assert [found[subject][0] for subject in ("Probe", "GPU timer", "Key", "Port", "Viewer")] == ["ok"] * 5

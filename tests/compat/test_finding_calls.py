@@ -121,6 +121,7 @@ def test_an_allocator_may_call_dlsym_before_any_constructor(record, program, lib
     assert_scene(record(command))
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_a_program_built_with_a_sanitizer(record, bare, program, sanitizer):
     command = [program("linked", f"-fsanitize={sanitizer}")]
@@ -138,6 +139,7 @@ def test_the_probe_needs_only_the_public_c_library():
     assert "GLIBC_PRIVATE" not in listing
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(
     ("preload", "finds"),
     [

@@ -87,6 +87,7 @@ def test_every_finished_call_survives_the_end(record, program, how, status):
     assert recorded.report()["frames"]["count"] == 2
 
 
+@pytest.mark.real
 def test_thousands_of_threads_share_a_few_rings_and_keep_errno(record, program):
     recorded = record([program("short_threads")])
     assert recorded.counts()["glDepthMask"] == recorded.counts()["glFlush"] == 3001

@@ -55,7 +55,9 @@ def original_shader(address, tmp_path):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize(("words", "name", "part"), [([], 1, "vertex"), (["es"], SHADING, "fragment")])
+@pytest.mark.parametrize(
+    ("words", "name", "part"), [pytest.param([], 1, "vertex", marks=pytest.mark.real), (["es"], SHADING, "fragment")]
+)
 def test_the_costly_part_is_found_and_all_is_restored(running, words, name, part):
     program, address, hashes = running(*words, part)
     [found] = experiment("--program", name, "--seconds", 4, "--connect", address)["programs"]
@@ -65,7 +67,7 @@ def test_the_costly_part_is_found_and_all_is_restored(running, words, name, part
     assert_restored(program, hashes)
 
 
-@pytest.mark.parametrize("words", [[], ["es"]], ids=["gl", "gles"])
+@pytest.mark.parametrize("words", [[], pytest.param(["es"], marks=pytest.mark.real)], ids=["gl", "gles"])
 def test_uniforms_blocks_and_locations_work_under_a_replaced_shader(running, tmp_path, words):
     program, address, hashes = running(*words)
     (tmp_path / "same.frag").write_text("\ufeff" + original_shader(address, tmp_path), newline="\r\n")
@@ -102,6 +104,7 @@ def test_a_binary_program_is_told_apart_and_the_rest_is_run(build):
     assert "binary" in found["remarks"][0]
 
 
+@pytest.mark.real
 def test_an_unclear_verdict_gets_more_time(running):
     _, address, _ = running("binary", "fragment")  # Its shading cannot be told from its fill, so it stays unclear.
     started_s = time.monotonic()
@@ -110,11 +113,13 @@ def test_an_unclear_verdict_gets_more_time(running):
     assert time.monotonic() - started_s >= 12
 
 
+@pytest.mark.real
 def test_a_program_that_does_not_draw_is_named_with_those_that_do(build):
     message = glprof("experiment", "--program", 99, "--", build("experiments/pair"), status=2).stderr
     assert "Program 99 draws nothing. These do: 4, 1." in message
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("victim", ["client", "agent"])
 def test_a_death_ends_the_experiment(running, spawn, tmp_path, victim):
     program, address, hashes = running()

@@ -1,5 +1,6 @@
 """Experiments from the real window."""
 
+import pytest
 from PyQt6.QtWidgets import QAbstractButton, QLabel
 
 from glprof_protocol.notes import Request
@@ -18,6 +19,7 @@ def says(tab, words):
     return any(words in label.text() for label in tab.results.widget().findChildren(QLabel))
 
 
+@pytest.mark.real
 def test_from_a_chart_to_an_edit_that_is_left_on_and_a_saved_result(open_window, build, spawn, tmp_path):  # noqa: F811
     with (tmp_path / "hashes").open("w") as file:
         _, address = support.start_agent(spawn, [build("experiments/pair"), "fragment"], stdout=file)

@@ -51,6 +51,7 @@ def test_ipv6(endless, spawn, tmp_path):
     assert "recorded 2 frames" in record_briefly(tmp_path / "r", address).stderr
 
 
+@pytest.mark.real
 def test_another_version_a_silent_host_and_a_taken_port_each_have_their_message(endless, spawn, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"

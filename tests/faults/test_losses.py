@@ -87,6 +87,7 @@ def test_a_link_that_comes_back_loses_nothing_and_repeats_nothing(build, spawn, 
     assert b"flood" not in relay.carried
 
 
+@pytest.mark.real
 @pytest.mark.parametrize(("limit_bytes", "given_up"), [(1_000_000, ["calls"]), (200_000, ["calls", "totals"])])
 def test_a_stalled_recorder_costs_calls_before_totals_before_frames(
     build, spawn, tmp_path, monkeypatch, limit_bytes, given_up
@@ -145,6 +146,7 @@ def test_a_limit_on_file_size_is_named(build, spawn, tmp_path):
     assert "ulimit -f" in glprof("record", "-o", tmp_path / "s", "--", "true", **limited).stderr
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("seed", range(3))
 def test_a_program_that_writes_over_the_shared_memory_cannot_break_the_agent(build, tmp_path, seed):
     done = glprof("record", "-o", tmp_path / "r", "--gather", support.EVERYTHING, "--", build("scribble"), seed)

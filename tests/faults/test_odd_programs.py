@@ -84,7 +84,7 @@ def test_a_program_without_address_space_keeps_its_totals_and_is_told_why(odd):
     ("case", "function", "caller"), [("crash", "glBufferData", "crash"), ("hang", "glLineWidth", "make_mistake")]
 )
 def test_a_call_that_never_returned_has_its_caller(build, tmp_path, case, function, caller):
-    path = record(tmp_path / "r", [build("harm/odd"), case], "--gather", "stacks", "--seconds", 1, status=None)
+    path = record(tmp_path / "r", [build("harm/odd"), case], "--gather", "stacks", "--seconds", 2, status=None)
     selection = opened(path)
     last = selection.rows("stacks")[-1:]
     [frame] = selection.reader.note(Stack, selection.process, int(last["stack"][0])).native

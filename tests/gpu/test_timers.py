@@ -74,6 +74,7 @@ def faulty(build, tmp_path):
     return run
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("fault", ["30-bits", "36-bits", "drift"])
 def test_narrow_and_drifting_counters_read_true(faulty, fault):
     draws, found, _ = faulty(fault, 200)

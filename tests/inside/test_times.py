@@ -78,6 +78,7 @@ def test_where_the_kernel_refuses_the_recording_says_so(build, tmp_path):
     assert (opened(tmp_path / "r").all_frames["cpu_ns"] >= 0).all()
 
 
+@pytest.mark.real
 @pytest.mark.parametrize("with_agent", [False, True], ids=["program", "whole-job"])
 def test_a_stop_is_a_marked_gap(build, slow_driver, spawn, tmp_path, with_agent):
     command = [*support.GLPROF, "record", "-o", tmp_path / "r", "--", build("inside/known"), 150, 5000, 0]

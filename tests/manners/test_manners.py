@@ -28,6 +28,7 @@ def unshared(*flags):
     return ["unshare", *flags]
 
 
+@pytest.mark.real
 def test_a_silent_recorder_is_taken_over_only_when_asked(story, spawn, tmp_path):
     _, address = support.start_agent(spawn, story(FOREVER))
     options = ("--gather", "frames", "--connect", address)

@@ -21,7 +21,7 @@ def has_perf_events(report):
 
 @pytest.mark.alone
 @pytest.mark.parametrize("refused", [False, True], ids=["as-allowed", "perf-refused"])
-@pytest.mark.parametrize("language", ["cpp", "python"])
+@pytest.mark.parametrize("language", ["cpp", pytest.param("python", marks=pytest.mark.real)])
 def test_hitches_are_given_their_functions(cpp, build, tmp_path, language, refused):
     prefix = [build("inside/refuse_perf")] if refused else []
     hitches = planted.record(tmp_path / "r", [cpp] if language == "cpp" else planted.PYTHON, *SAMPLES, prefix=prefix)

@@ -156,6 +156,7 @@ def test_a_wrong_key_is_said_and_the_right_one_remembered(open_window, spawn, co
     story.await_frames(other, 1)
 
 
+@pytest.mark.real
 def test_it_waits_for_an_agent_says_when_it_dies_and_picks_up_the_next(open_window, spawn, counted):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"

@@ -56,7 +56,7 @@ def started(path):
     return writer
 
 
-@pytest.fixture(scope="module", params=["made", "recorded"])
+@pytest.fixture(scope="module", params=["made", pytest.param("recorded", marks=pytest.mark.real)])
 def whole(request, tmp_path_factory, build):
     path = tmp_path_factory.mktemp("sums") / "a.glprof"
     if request.param == "recorded":
