@@ -21,10 +21,7 @@ COMMANDS = (
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        path = queries.write(Path(folder) / "long.glprof")
-        print(
-            f"{queries.FRAMES:,} frames of {queries.CALLS_A_FRAME} calls (target: memory does not grow with the calls)"
-        )
+        path = queries.write_long(Path(folder))
         for command in (template.format(path.name) for template in COMMANDS):
             child = subprocess.Popen([*support.GLPROF, *command.split()], cwd=folder, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)

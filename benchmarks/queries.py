@@ -31,14 +31,19 @@ QUESTIONS = (
 def main():
     with tempfile.TemporaryDirectory() as folder:
         growth(Path(folder))
-        path = write(Path(folder) / "long.glprof", FRAME_COUNT, CALLS_A_FRAME, FRAME_COUNT // 1000)
-        print(f"{FRAME_COUNT:,} frames, {FRAME_COUNT * CALLS_A_FRAME:,} calls, {path.stat().st_size / 2**20:.0f} MiB")
+        path = write_long(Path(folder))
         for question in QUESTIONS:
             start_s = time.monotonic()
             child = subprocess.Popen([*support.GLPROF, *question.split(), path], stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)
             assert status == 0
             print(f"  {question:48}{time.monotonic() - start_s:5.1f} s {usage.ru_maxrss / 1024:5.0f} MiB", flush=True)
+
+
+def write_long(folder):
+    path = write(folder / "long.glprof", FRAME_COUNT, CALLS_A_FRAME, FRAME_COUNT // 1000)
+    print(f"{FRAME_COUNT:,} frames, {FRAME_COUNT * CALLS_A_FRAME:,} calls, {path.stat().st_size / 2**20:.0f} MiB")
+    return path
 
 
 def growth(folder):

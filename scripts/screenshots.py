@@ -138,7 +138,6 @@ def main(folder=ROOT / "screenshots", recording=None):
     try:
         with tempfile.TemporaryDirectory() as home:
             os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
-            application = start_qt()
             if recording:
                 views = [(show_every_tab, recording, 1280, 720)]
             else:
@@ -148,6 +147,7 @@ def main(folder=ROOT / "screenshots", recording=None):
                     (show_details, record_demo(Path(home, "draws.glprof"), *everything), 1360, 820),
                     (show_tracks, record_tracks(Path(home, "tracks.glprof")), 1360, 900),
                 ]
+            application = start_qt()  # After the recordings, since the demo would inherit its settings.
             for show, *arguments in views:
                 window = opened(*arguments)
                 show(window, folder)

@@ -57,7 +57,7 @@ QTabWidget::pane {{ border: 0; border-top: 1px solid {line}; }}
 QTabBar::tab {{ padding: 7px 10px; border: 0; border-bottom: 2px solid transparent; color: {faint}; }}
 QTabBar::tab:hover {{ color: {text}; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
-QTabBar#groups {{ border-right: 1px solid {line}; margin-right: 8px; }}
+QTabBar#groups {{ border-right: 1px solid {line}; }}
 QTabBar#groups::tab {{ margin: 3px 2px; padding: 5px 10px; border: 0; border-radius: 4px; color: {text}; }}
 QTabBar#groups::tab:hover {{ background: {line}; }}
 QTabBar#groups::tab:selected {{ background: {accent}; color: {base}; }}
