@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import glprof
+from glprof_agent.shm import library
 from tests import support
 from tests.attach.running import frame_counts, frame_counts_under_run, record
 
@@ -68,6 +69,10 @@ def test_busy_threads_neither_hang_nor_crash(held, path):
         assert [frame["glDepthMask"] for frame in frame_counts(path)] == [2] * 3
         assert program.is_unharmed()
         program.process.kill()
+
+
+def test_a_library_that_is_being_unloaded_is_not_read(build):
+    assert subprocess.run([build("attach/unloading", "-ldl"), library.path()]).returncode == 0
 
 
 def test_libraries_that_an_upgrade_has_replaced(held, path, tmp_path):

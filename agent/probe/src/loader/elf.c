@@ -128,7 +128,7 @@ static struct object object_of_map(const struct link_map *map)
     return object;
 }
 
-void *elf_find_in(const struct link_map *library, const char *name)
+static void *find_in(const struct link_map *library, const char *name)
 {
     struct object object = object_of_map(library);
     return object_function(&object, name);
@@ -144,13 +144,20 @@ const struct link_map *elf_probe(void)
 
 void *elf_find_in_libc(const char *name)
 {
-    const struct link_map *probe = elf_probe();
-    void *found = NULL;
-    for (const struct link_map *map = probe; map && !found && (map = map->l_next);)
-        found = elf_find_in(map, name);
-    for (const struct link_map *map = _r_debug.r_map; !found && (map = map->l_next) != probe;)
-        found = elf_find_in(map, name);
-    return found;
+    void *first = NULL;
+    bool is_past_probe = false, is_past_libc = false;
+    for (const struct link_map *map = _r_debug.r_map->l_next; map; map = map->l_next) {
+        void *found = map->l_ld == _DYNAMIC ? NULL : find_in(map, name);
+        if (found && is_past_probe)
+            return found;
+        first = first ? first : found;
+        is_past_probe |= map->l_ld == _DYNAMIC;
+        is_past_libc = is_past_libc || find_in(map, "gnu_get_libc_version");
+        /* The probe was loaded late, among libraries that another thread may be unloading. */
+        if (first && is_past_libc && !is_past_probe)
+            break;
+    }
+    return first;
 }
 
 bool object_is_preloaded(const struct object *object)

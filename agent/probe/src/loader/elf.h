@@ -46,7 +46,6 @@ const void *object_pointer(const struct object *object, int tag);
 /* What the object itself defines under this name, or null. */
 void *object_function(const struct object *object, const char *name);
 void *object_variable(const struct object *object, const char *name);
-void *elf_find_in(const struct link_map *library, const char *name);
 
 /* The object's own function of this name, else that of a library that it was linked with. */
 void *object_linked_function(const struct object *object, const char *name);
