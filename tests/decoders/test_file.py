@@ -94,7 +94,7 @@ def test_rows_hidden_by_a_damaged_index_are_noticed(tmp_path, index):
 
 
 def test_a_cut_off_file_opens_as_far_as_it_is_whole(build, tmp_path):
-    path = support.record(tmp_path / "r", [build("flood"), 300, 20_001, 4e6])
+    path = support.record(tmp_path / "r", [build("flood"), 300, 20_001, 4e6], "--gather", "calls")
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 77])
     found = support.report(path)
     assert 50 < found["frames"]["count"] < 300
@@ -103,6 +103,15 @@ def test_a_cut_off_file_opens_as_far_as_it_is_whole(build, tmp_path):
         found["frames"]["count"] - 1
     )
     assert len(support.calls(path, "--frames", "20")) == 20_001
+
+
+def test_a_file_whose_header_went_with_its_end_is_not_called_empty(tmp_path):
+    shutil.copy(FORMAT_1, path := tmp_path / "r")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("DELETE FROM notes")
+        database.execute("CREATE TABLE filler AS SELECT zeroblob(100000)")
+    path.write_bytes(path.read_bytes()[:-50_000])
+    assert "too little of it is left" in glprof("report", path, status=2).stderr
 
 
 @pytest.mark.parametrize("column", ["row_count", "first_ns", "level"])

@@ -98,6 +98,7 @@ def _salvage(path: Path) -> sqlite3.Connection:
         )
         copy.execute("DELETE FROM notes WHERE kind = 'end'")
         copy.execute("INSERT INTO notes VALUES (NULL, 'caveat', 0, ?, ?)", (_CUT_OFF.id, packing.pack(_CUT_OFF)))
-    if not copy.execute("SELECT 1 FROM chunks").fetchone():
+    # SQLite moves a table's first rows to the file's end when they outgrow one page, so the header can be lost too.
+    if not copy.execute("SELECT 1 FROM chunks, notes WHERE kind = ?", [notes.kind_of(notes.Header)]).fetchone():
         raise GlprofError(f"{path} is cut off, as by an unfinished copy, and too little of it is left to read.")
     return copy
