@@ -125,8 +125,12 @@ def test_mpv_equals_apitrace_and_keeps_its_own_timers(record, apitrace, bare, tm
     alone = passes(bare(command).stdout)
     assert "true" in dict(alone)
     assert passes(record(command, "--gather", support.EVERYTHING).stdout) == alone
-    names, recorded = apitrace("egl", MPV.split()), record(MPV.split())
-    assert without(recorded.counts(), CHANGED_BY_APITRACE) == without(Counter(names), CHANGED_BY_APITRACE)
+    traced = without(Counter(apitrace("egl", MPV.split())), CHANGED_BY_APITRACE)
+    recorded = without(record(MPV.split()).counts(), CHANGED_BY_APITRACE)
+    # mpv draws a picture again if its window is exposed late. Where both runs drew as many, the counts are exact.
+    redraws = abs(recorded["eglSwapBuffers"] - traced["eglSwapBuffers"])
+    assert redraws <= 2
+    assert recorded == {name: pytest.approx(count, abs=redraws * (1 + count // 100)) for name, count in traced.items()}
 
 
 @real
