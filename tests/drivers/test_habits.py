@@ -82,7 +82,7 @@ def test_an_experiment_sees_through_a_wait_in_the_first_clear(build):
     waiting = build("drivers/waits_in_clear", "-shared", "-fPIC", "-ldl")
     scene = command(build, "frames=100000 side=128 rounds=30", env={"LD_PRELOAD": waiting})
     found = json.loads(glprof("experiment", "--json", "--seconds", 10, "--", *scene).stdout)
-    assert found["programs"][0]["bound"] == "fragment"
+    assert (found["basis"], found["programs"][0]["bound"]) == ("GPU time", "fragment")
 
 
 @real
