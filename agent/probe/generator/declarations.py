@@ -15,6 +15,8 @@
     flags       "always": runs while nothing is recorded too. "ends_frame". "polls": notices Record and Stop in a
                 program that has stopped ending frames. "rare": runs only while `call_rare_demands` is above 0, in a
                 wrapper of its own, and so adds nothing to other recordings.
+    light       True for the calls that come between draws by the thousand. The hook keeps errno itself, and lets the
+                thread go on repeating draws (gl/draw.h). A wrapper with only such hooks has the fast path inline.
 
 Hooks of lower layers run nearer to the real function. They may call what the header of the same name declares.
 """

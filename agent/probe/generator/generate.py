@@ -26,6 +26,7 @@ class Function:
     before: list[str]
     after: list[str]
     flags: list[str]
+    is_light: bool
     rare: "Function | None"  # The same with its rare hooks too, if it has any.
 
 
@@ -38,10 +39,12 @@ def describe(command: Command, kinds: dict[str, str], hooks: list[dict[str, Any]
 
 def _with_hooks(command: Command, kind: str, matched: list[dict[str, Any]], rare: Function | None) -> Function:
     def statements(when: str, order: int) -> list[str]:
-        return [_with_arguments(hook[when], command) for hook in matched[::order] if when in hook]
+        chosen = [(_with_arguments(hook[when], command), hook) for hook in matched[::order] if when in hook]
+        return [text if hook.get("light") else f"KEEPING_ERRNO({text})" for text, hook in chosen]
 
     flags = sorted({f"FUNCTION_{flag.upper()}" for hook in matched for flag in ["hooked", *hook.get("flags", [])]})
-    return Function(command, kind, statements("before", -1), statements("after", 1), flags, rare)
+    is_light = all(hook.get("light") for hook in matched)
+    return Function(command, kind, statements("before", -1), statements("after", 1), flags, is_light, rare)
 
 
 def _matches(pattern: str, name: str) -> bool:

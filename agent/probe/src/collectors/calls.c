@@ -48,13 +48,7 @@ ON(call_ended, const struct call *call)
 ON(draw_counted, const struct call *call, int64_t vertices, int64_t instances)
 {
     struct thread *thread = call->thread;
-    if (LIKELY(thread->call_writer.head + 2 * sizeof(uint64_t) < thread->limit && (vertices | instances) >> 32 == 0)) {
-        call_store(thread, prefix_word(PREFIX_VERTICES, (uint32_t)vertices));
-        if (instances != 1)
-            call_store(thread, prefix_word(PREFIX_INSTANCES, (uint32_t)instances));
-        return;
-    }
-    if (!(thread->gather & GATHER_CALLS))
+    if (draw_store_size(thread, vertices, instances) || !(thread->gather & GATHER_CALLS))
         return;
     struct event detail = event_about(call, EVENT_DETAILS);
     for (int index = 0; index < DETAILS_VALUES; index++)

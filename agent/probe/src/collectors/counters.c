@@ -10,6 +10,7 @@ static void flush(struct thread *thread)
         return;
     struct event counters = *open_events(thread, EVENT_COUNTERS);
     set_open_event_count(thread, EVENT_COUNTERS, 0);
+    thread->repeats_draws = false;
     RUN_HOOK(counters_closing, thread, &counters);
     event_emit(thread, &counters);
 }
@@ -38,6 +39,11 @@ ON(program_switched, const struct call *call)
 ON(draw_counted, const struct call *call, int64_t vertices, int64_t instances)
 {
     counters_add(call, COUNTERS_VERTICES, vertices * instances);
+    if (open_event_count(call->thread, EVENT_COUNTERS)) {
+        struct event *open = open_events(call->thread, EVENT_COUNTERS);
+        IN_THREAD(call->thread, draw_sums)->vertices = &open->values[COUNTERS_VERTICES];
+        IN_THREAD(call->thread, draw_sums)->vertices_since = open->start;
+    }
 }
 
 ON(thread_flushing, struct thread *thread)

@@ -19,6 +19,8 @@ void slow_draws_see_use(struct call *call, uint32_t program)
 {
     if (call->thread->context)
         *IN_CONTEXT(call->thread->context, program_in_use) = program;
+    if (LOAD(is_undrawn[program % NAMES]))
+        call->thread->repeats_draws = false;
 }
 
 ON(draw_counted, const struct call *call, int64_t vertices, int64_t instances)

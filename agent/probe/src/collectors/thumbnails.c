@@ -144,5 +144,5 @@ void thumbnails_give_up(struct call *call, int32_t count, const uint32_t *names)
     struct context *context = call->thread->context;
     for (int32_t index = 0; context && context->internal_buffer && names && index < count; index++)
         if (names[index] == context->internal_buffer && !context->is_in_begin)
-            drop(context);
+            KEEPING_ERRNO(drop(context));
 }

@@ -17,6 +17,7 @@ struct call {
     uint16_t function;
     bool is_plain; /* Needs a record and nothing else. */
     bool ends_frame;
+    bool is_repeat; /* Set by the hooks of a draw. */
 };
 
 /* A call has returned that the fast path could not store: it was slow, or the thread's `limit` was reached. */
@@ -26,13 +27,13 @@ DECLARE_HOOK(call_ended, const struct call *call);
 void call_start_slowly(struct call *call);
 void call_stop_slowly(struct call *call);
 
-static inline void call_publish(const struct call *call, struct thread *thread, uint64_t start)
+static ALWAYS_INLINE void call_publish(const struct call *call, struct thread *thread, uint64_t start)
 {
     RELEASE(thread->under_way->start_and_function, start << FUNCTION_BITS | call->function);
 }
 
 /* These two are false if the slow one must follow. */
-static inline bool call_start_quickly(struct call *call, struct thread *thread)
+static ALWAYS_INLINE bool call_start_quickly(struct call *call, struct thread *thread)
 {
     uint64_t start = call->start = clock_ticks();
     if (!LIKELY(call->is_plain && start - thread->stretch_start < thread->long_ticks))
@@ -41,7 +42,7 @@ static inline bool call_start_quickly(struct call *call, struct thread *thread)
     return true;
 }
 
-static inline bool call_stop_quickly(struct call *call, struct thread *thread)
+static ALWAYS_INLINE bool call_stop_quickly(struct call *call, struct thread *thread)
 {
     uint64_t end = call->end = clock_ticks(), duration = end - call->start;
     if (!LIKELY(call->is_plain && duration < thread->long_ticks))
@@ -53,13 +54,13 @@ static inline bool call_stop_quickly(struct call *call, struct thread *thread)
     return true;
 }
 
-static inline void call_start(struct call *call)
+static ALWAYS_INLINE void call_start(struct call *call)
 {
     if (!call_start_quickly(call, call->thread))
         call_start_slowly(call);
 }
 
-static inline void call_stop(struct call *call)
+static ALWAYS_INLINE void call_stop(struct call *call)
 {
     if (!call_stop_quickly(call, call->thread))
         call_stop_slowly(call);
@@ -77,7 +78,7 @@ static inline uint64_t prefix_word(uint32_t prefix, uint32_t value)
 }
 
 /* The thread must be below its `limit`. */
-static inline void call_store(struct thread *thread, uint64_t word)
+static ALWAYS_INLINE void call_store(struct thread *thread, uint64_t word)
 {
     uint64_t head = thread->call_writer.head;
     uint64_t *slot = (uint64_t *)(thread->call_origin + (uintptr_t)head);

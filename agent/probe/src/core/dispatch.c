@@ -9,10 +9,8 @@ _Static_assert((int)FUNCTION_COUNT < (int)PREFIX_WORD && MAX_FUNCTIONS == 1 << F
 enum { HOOKS_TIMED_EVERY = 127 }; /* A prime, so as not to fall in step with the program. */
 
 void *_Atomic call_bypasses[FUNCTION_COUNT];
+void *_Atomic call_plain_routes[FUNCTION_COUNT];
 _Atomic int call_rare_demands;
-
-/* For each function, the real one while its calls need a record and nothing else. */
-static void *_Atomic plain_routes[FUNCTION_COUNT];
 
 static _Atomic int demands[FUNCTION_COUNT];
 
@@ -28,13 +26,8 @@ ON(session_changed, void)
 {
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         RELEASE(call_bypasses[function], NULL);
-        RELEASE(plain_routes[function], NULL);
+        RELEASE(call_plain_routes[function], NULL);
     }
-}
-
-void call_route_plainly(enum function function, void *real)
-{
-    plain_routes[function] = real;
 }
 
 static void set_route(void *_Atomic *routes, const struct call *call, uint32_t generation)
@@ -74,11 +67,12 @@ static bool choose_route(struct call *call, const void *caller)
 
     call->ends_frame = ends_frame(call->function);
     if (!call->ends_frame && info->kind != KIND_PRESENT && thread->gather & (info->flags & FUNCTION_HOOKED ? GATHER_HOOKED : GATHER_EVERY_CALL))
-        set_route(plain_routes, call, generation);
+        set_route(call_plain_routes, call, generation);
     else if (!call->ends_frame && !(info->flags & FUNCTION_ALWAYS) && !(polls && session.arena))
         set_route(call_bypasses, call, generation);
     call->surface = 0;
     call->thread = thread;
+    thread->repeats_draws = false;
     thread->inside = (uintptr_t)call;
     thread->under_way->caller = (uintptr_t)caller;
     if (call->ends_frame)
@@ -86,29 +80,14 @@ static bool choose_route(struct call *call, const void *caller)
     return true;
 }
 
-static NOINLINE bool enter_slowly(struct call *call, const void *caller)
+NOINLINE bool call_enter_slowly(struct call *call, const void *caller)
 {
     bool is_own;
     KEEPING_ERRNO(is_own = choose_route(call, caller));
     return is_own;
 }
 
-static inline bool enter_quickly(struct call *call, enum function function, const void *caller)
-{
-    struct thread *thread = current_thread;
-    void *real = LOAD(plain_routes[function]);
-    call->function = function;
-    if (!LIKELY(real && thread && !thread->inside && thread->generation == LOAD(session.generation)))
-        return false;
-    thread->inside = (uintptr_t)call;
-    thread->under_way->caller = (uintptr_t)caller;
-    call->real = real;
-    call->thread = thread;
-    call->is_plain = true;
-    return true;
-}
-
-static NOINLINE void leave_slowly(struct call *call)
+NOINLINE void call_leave_slowly(struct call *call)
 {
     struct thread *thread = call->thread;
     if (!thread)
@@ -127,29 +106,16 @@ static NOINLINE void leave_slowly(struct call *call)
     errno = program_errno;
 }
 
-static inline void leave(struct call *call)
-{
-    struct thread *thread = call->thread;
-    if (LIKELY(call->is_plain && thread->call_writer.head < thread->limit && call->end - call->start < thread->long_ticks)) {
-        call_store(thread, call_word(call->start, call->end - call->start, call->function));
-        thread->inside = 0;
-    } else {
-        leave_slowly(call);
-    }
-}
-
 bool call_enter(struct call *call, enum function function, const void *caller)
 {
-    call->entered = 0;
-    if (!enter_quickly(call, function, caller))
-        return enter_slowly(call, caller);
-    if (!LIKELY(--call->thread->untimed_hooks >= 0))
-        call->entered = clock_ticks();
+    if (!call_enter_inline(call, function, caller))
+        return false;
+    call->thread->repeats_draws = false;
     return true;
 }
 
 /* One call stands for those whose hooks are not timed. One that was interrupted, or did long work, stands for none. */
-static NOINLINE void time_hooks(const struct call *call)
+NOINLINE void call_time_hooks(const struct call *call)
 {
     struct thread *thread = call->thread;
     uint64_t left = clock_ticks(), read_ticks = clock_ticks() - left;
@@ -161,22 +127,20 @@ static NOINLINE void time_hooks(const struct call *call)
 
 void call_leave(struct call *call)
 {
-    leave(call);
-    if (!LIKELY(!call->entered))
-        time_hooks(call);
+    call_leave_inline(call);
 }
 
 static NOINLINE void *begin_slowly(struct call *call, const void *caller, bool has_entered)
 {
     if (!has_entered)
-        enter_slowly(call, caller);
+        call_enter_slowly(call, caller);
     call_start(call);
     return call->real;
 }
 
 void *call_begin(struct call *call, enum function function, const void *caller)
 {
-    if (!enter_quickly(call, function, caller))
+    if (!call_enter_quickly(call, function, caller))
         return begin_slowly(call, caller, false);
     if (!LIKELY(clock_uses_counter) || !call_start_quickly(call, call->thread))
         return begin_slowly(call, caller, true);
@@ -186,7 +150,7 @@ void *call_begin(struct call *call, enum function function, const void *caller)
 static NOINLINE void end_slowly(struct call *call, bool has_end)
 {
     has_end ? call_stop_slowly(call) : call_stop(call);
-    leave(call);
+    call_record(call);
 }
 
 void call_end(struct call *call)
@@ -196,5 +160,5 @@ void call_end(struct call *call)
     else if (!call_stop_quickly(call, call->thread))
         end_slowly(call, true);
     else
-        leave(call);
+        call_record(call);
 }

@@ -104,7 +104,7 @@ static void catch_up(struct thread *thread)
     thread->gather = session_gather();
     RUN_HOOK(thread_updated, thread);
     thread->generation = session.generation;
-    thread->scope_is_stored = false;
+    thread->scope_is_stored = thread->repeats_draws = false;
     thread->limit = 0;
     pthread_mutex_unlock(&session_lock);
 }
@@ -135,6 +135,6 @@ ON(forked, void)
 void thread_leave_scope(struct thread *thread)
 {
     RUN_HOOK(scope_ending, thread);
-    thread->scope_is_stored = false;
+    thread->scope_is_stored = thread->repeats_draws = false;
     thread->limit = 0;
 }

@@ -28,6 +28,7 @@ struct thread {
     struct call_under_way *under_way; /* In its ring, if it has one. */
     struct queue_writer call_writer;
     int32_t untimed_hooks; /* Calls with hooks that are to pass before those are timed again. */
+    bool repeats_draws;    /* Its next draw may skip the hooks, as gl/draw.h describes. */
 
     struct ring *ring; /* Null if none could be had. */
     struct queue_writer event_writer, frame_writer;

@@ -43,14 +43,18 @@ static void forget(struct bindings *bindings, enum forgotten what)
         bindings->unit = UNKNOWN;
 }
 
+static NOINLINE void start_over(const struct thread *thread, struct bindings *bindings)
+{
+    bindings->generation = thread->gather & GATHER_HOOKED ? thread->generation : 0;
+    bindings->framebuffer = UNKNOWN;
+    forget(bindings, FORGET_PROGRAM | FORGET_BUFFERS | FORGET_TEXTURES | FORGET_UNIT);
+}
+
 struct bindings *bindings_of(struct thread *thread)
 {
     struct bindings *bindings = IN_CONTEXT(thread->context, bindings_state);
-    if (bindings->generation != thread->generation) {
-        bindings->generation = thread->gather & GATHER_HOOKED ? thread->generation : 0;
-        bindings->framebuffer = UNKNOWN;
-        forget(bindings, FORGET_PROGRAM | FORGET_BUFFERS | FORGET_TEXTURES | FORGET_UNIT);
-    }
+    if (!LIKELY(bindings->generation == thread->generation))
+        start_over(thread, bindings);
     return bindings;
 }
 
@@ -156,7 +160,7 @@ void bindings_forget(struct call *call, enum forgotten what)
 }
 
 /* Null where the call may have had no effect, in which case `what` is forgotten. */
-static struct bindings *to_change(struct call *call, enum forgotten what)
+static ALWAYS_INLINE struct bindings *to_change(struct call *call, enum forgotten what)
 {
     if (callable_context(call->thread))
         return bindings_of(call->thread);

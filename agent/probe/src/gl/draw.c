@@ -8,6 +8,8 @@ static CONTEXT_STATE struct draw_under_way {
     uint64_t head_at_begin;
 } draw_state;
 
+THREAD_STATE struct draw_sums draw_sums;
+
 void draw_before(struct call *call, enum draw_kind kind)
 {
     struct thread *thread = call->thread;
@@ -41,6 +43,24 @@ void draw_after(struct call *call, int64_t vertices, int64_t instances)
         finish(call, is_counted ? vertices * instances : NOT_MEASURED);
     if (is_counted && thread->gather)
         RUN_HOOK(draw_counted, call, vertices, instances);
+}
+
+void draw_before_hooked(struct call *call)
+{
+    KEEPING_ERRNO(draw_before(call, DRAW_GEOMETRY));
+}
+
+void draw_after_hooked(struct call *call, int64_t vertices, int64_t instances)
+{
+    struct thread *thread = call->thread;
+    struct draw_sums *sums = IN_THREAD(thread, draw_sums);
+    if (call->is_repeat && thread->context)
+        IN_CONTEXT(thread->context, draw_state)->is_bracketed = thread->gather & GATHER_AROUND_DRAWS;
+    *sums = (struct draw_sums){&sums->unused, &sums->unused, &sums->unused, call->start, 0};
+    KEEPING_ERRNO(draw_after(call, vertices, instances));
+    /* A thread that ends no frames has its passes cut by time, before a draw. */
+    thread->repeats_draws = thread->ends_frames && callable_context(thread) && vertices >= 0 && instances >= 0 &&
+                            !(thread->gather & (GATHER_EACH_DRAW | GATHER_EXPERIMENT));
 }
 
 void draw_after_list(struct call *call)

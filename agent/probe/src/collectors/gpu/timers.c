@@ -145,7 +145,7 @@ void gpu_end_pass(struct thread *thread)
     if (!context || !gpu_of(context)->pass.event.kind)
         return;
     struct timing *pass = &gpu_of(context)->pass;
-    gpu_of(context)->pass_was_left = false;
+    gpu_of(context)->pass_was_left = thread->repeats_draws = false;
     end_timing(context, pass, pass->method != TIMED_BETWEEN && gpu_of(context)->flushes);
     if (has_room(gpu_of(context), 1)) {
         enqueue(thread, pass);
@@ -238,6 +238,8 @@ ON(draw_ended, struct call *call, int64_t vertices)
     pass->event.start = pass->event.start ? pass->event.start : call->start;
     draw->event.start = draw->event.start ? draw->event.start : call->start;
     pass->event.values[GPU_END] = draw->event.values[GPU_END] = (int64_t)call->end;
+    IN_THREAD(call->thread, draw_sums)->pass_draws = &pass->event.values[PASSES_DRAWS];
+    IN_THREAD(call->thread, draw_sums)->pass_end = &pass->event.values[GPU_END];
     if (!callable_context(call->thread) || context->may_be_in_begin)
         return;
     /* After the first draw, since a change of framebuffer takes effect only then, and submits what came before. */
