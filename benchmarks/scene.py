@@ -20,6 +20,8 @@ TARGETS = {"watched": 0.015, "frames": 0.015, "calls,gpu": 0.08, "calls,gpu,samp
 PEERS = ["apitrace", "perf"]
 # In a session of its own, since perf stops recording when a child of its own is stopped.
 _PERF = 'setsid perf record --quiet -e cpu-clock -F 1000 --call-graph dwarf -o "$0" -p $$ & sleep 1; exec "$@"'
+# As glprof would choose for radeonsi on a GPU. The shim fails the trial of its timers.
+_RECORD = [*support.GLPROF, "record", "--force", "--gpu-flush", "never"]
 _FOR_EVER = 10**9
 _TRIAL_STEPS = 500
 
@@ -32,12 +34,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scene = support.compile_program("scene", folder, "-O2")
+        timers = support.compile_program("drivers/ticking", folder, "-O2", "-shared", "-fPIC", "-ldl")
         os.environ["mesa_glthread"] = "false"  # noqa: SIM112
         steps = _steps_for_frame(scene)
+        command = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {timers}" exec "$@"', "sh", scene, _FOR_EVER, steps]
         ways = {way: _launcher(way, folder) for way in os.environ.get("BENCH_WAYS", "").split() or [*TARGETS, *PEERS]}
         for setting in os.environ.get("BENCH_GLTHREAD", "false true").split():
             os.environ["mesa_glthread"] = setting  # noqa: SIM112
-            results = contest([scene, _FOR_EVER, steps], "sched_getcpu", ways, ROUNDS, radeonsi())
+            results = contest(command, "sched_getcpu", ways, ROUNDS, radeonsi())
             bare_ns = next(iter(results.values())).bare_ns
             show(f"The scene with mesa_glthread={setting}, a frame", units.duration(bare_ns))
             for way, result in results.items():
@@ -45,7 +49,7 @@ def main() -> None:
                 verdict = (f"at most {target:.1%}", result.slower <= target) if target else ()
                 show(f"  slower: {way}", f"{result.slower:+.1%} ± {result.error:.1%}", *verdict)
             if "calls,gpu" in results:
-                _show_stated_cost([scene, _FOR_EVER, steps], folder / "stated", results["calls,gpu"])
+                _show_stated_cost(command, folder / "stated", results["calls,gpu"])
         del os.environ["mesa_glthread"]  # noqa: SIM112
 
 
@@ -63,7 +67,7 @@ def _steps_for_frame(scene: Path) -> int:
 
 
 def _launcher(way: str, folder: Path) -> Launcher:
-    start: list[object] = [*support.GLPROF, "record", "-o", folder / way, "--force", "--gather", way, "--"]
+    start: list[object] = [*_RECORD, "-o", folder / way, "--gather", way, "--"]
     if way == "watched":
         start = [sys.executable, "-m", "benchmarks._watch", folder]
     elif way == "apitrace":
@@ -75,12 +79,12 @@ def _launcher(way: str, folder: Path) -> Launcher:
 
 def _show_stated_cost(command: list[object], path: Path, measured: Result) -> None:
     """From a run that is never stopped, since an agent hurries after each stop."""
-    options = ["-o", path, "--force", "--gather", "calls,gpu", "--delay", 1, "--seconds", 6]
-    output_of([*radeonsi(), *support.GLPROF, "record", *options, "--", *command])
+    options = ["-o", path, "--gather", "calls,gpu", "--delay", 2, "--seconds", 12]
+    output_of([*radeonsi(), *_RECORD, *options, "--", *command])
     probe = support.report(path)["probe"]
-    share = probe["agent_cpu_share"] + (probe["recorder_cpu_share"] or 0)
+    share = probe["agent_cpu_share"] + probe["recorder_cpu_share"]
     show("  agent and recorder under calls,gpu, of a core", f"{share:.1%}", "at most 10%", share <= 0.1)
-    stated_ns = probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]
-    ratio = measured.slower * measured.bare_ns / stated_ns
-    show("  the probe's cost as the recording states it", units.duration(stated_ns))
-    show("  the measured cost, as a multiple of that", f"{ratio:.2f}", "within 1.5", 1 / 1.5 <= ratio <= 1.5)
+    ratio = measured.slower * measured.bare_ns / probe["total_ns"]
+    show("  the cost as the recording states it", units.duration(probe["total_ns"]))
+    show("    of that, in the probe", units.duration(probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]))
+    show("  the measured cost, as a multiple of the stated", f"{ratio:.2f}", "within 1.5", 1 / 1.5 <= ratio <= 1.5)

@@ -185,7 +185,12 @@ class Agent:
         reading = capture if capture and not capture.is_read else None
         is_last = reading is not None and reading.is_due()
         was_stopped, self._was_stopped = self._was_stopped, False
-        news = self._drain.run(reading, self._experiments.running, is_last=is_last, agent_was_stopped=was_stopped)
+        is_urgent = self._is_hurried() or self.program == "ended"
+        news = self._drain.run(
+            reading, self._experiments.running, is_last=is_last, agent_was_stopped=was_stopped, is_urgent=is_urgent
+        )
+        if news is None:
+            return
         if capture:
             capture.is_read |= is_last
             capture.add_notes(news.notes)

@@ -73,26 +73,29 @@ def _encode_one(table: str, process: int, columns: dict[str, Rows]) -> Chunk:
     gaps_ns[0] = starts_ns[0] - first_ns
     np.subtract(starts_ns[1:], ends_ns[:-1], out=gaps_ns[1:])
 
-    described: list[Column] = []
-    planes: list[Any] = []
-    for name, values in (columns | {"start_ns": gaps_ns}).items():
-        is_constant = values.strides == (0,)
-        base = int(values[0] if is_constant else values.min())
-        width_bytes = 0 if is_constant else ((int(values.max()) - base).bit_length() + 7) // 8
-        described.append(Column(name, base, width_bytes))
-        if width_bytes:
-            # The narrower the type, the quicker numpy is.
-            offsets = values.astype(f"u{1 << (width_bytes - 1).bit_length()}")
-            offsets -= base % (1 << 8 * offsets.itemsize)
-            planes += [(offsets >> 8 * plane if plane else offsets).astype(np.uint8) for plane in range(width_bytes)]
-    data = compress(first_ns, described, planes)
+    # All columns at once: in a small chunk, each call of numpy costs more than its work.
+    values = np.array(list((columns | {"start_ns": gaps_ns}).values()), "<i8")
+    bases = values.min(axis=1)
+    values -= bases[:, None]
+    widths_bytes = [(most.bit_length() + 7) // 8 for most in values.view("<u8").max(axis=1).tolist()]
+    described = list(map(Column, columns, bases.tolist(), widths_bytes))
+    data = compress(first_ns, described, _planes(values)[_used_planes(widths_bytes)].tobytes())
     return Chunk(table, process, first_ns, int(starts_ns.max()), int(ends_ns.max()), len(starts_ns), data)
 
 
-def compress(first_ns: int, columns: list[Column], planes: Sequence[Any]) -> bytes:
+def _planes(values: Rows) -> Rows:
+    """A view by column, byte and row."""
+    return values.view(np.uint8).reshape(*values.shape, 8).transpose(0, 2, 1)
+
+
+def _used_planes(widths_bytes: Sequence[int]) -> Rows:
+    return np.arange(8) < np.array(widths_bytes)[:, None]
+
+
+def compress(first_ns: int, columns: list[Column], planes: bytes | memoryview) -> bytes:
     """A chunk's data, from its columns' planes in order."""
     description = packing.pack(_Description(first_ns, columns))
-    return _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, *planes]))
+    return _compressor().compress(b"".join([len(description).to_bytes(_LENGTH_BYTES), description, planes]))
 
 
 def decode(chunk: Chunk) -> Rows:
@@ -105,14 +108,13 @@ def decode(chunk: Chunk) -> Rows:
     description: _Description = packing.unpack(unpacked[_LENGTH_BYTES:at], _Description)
     if len(unpacked) - at != chunk.rows * sum(column.width_bytes for column in description.columns):
         raise DamagedData("A chunk does not have the size that its columns need.")
-    planes = iter(np.frombuffer(unpacked, np.uint8, offset=at).reshape(-1, chunk.rows))
-    columns: dict[str, Any] = {}
-    for column in description.columns:
-        offsets: Any = np.int64(0)
-        for plane in range(column.width_bytes):
-            part = next(planes).astype(f"u{1 << (column.width_bytes - 1).bit_length()}")
-            offsets = offsets | part << 8 * plane if plane else part
-        columns[column.name] = offsets.astype(np.int64) + np.int64(column.base)
+    varying = [column for column in description.columns if column.width_bytes]
+    values = np.zeros((len(varying), chunk.rows), "<i8")
+    planes = np.frombuffer(unpacked, np.uint8, offset=at).reshape(-1, chunk.rows)
+    _planes(values)[_used_planes([column.width_bytes for column in varying])] = planes
+    values += np.array([column.base for column in varying], np.int64)[:, None]
+    columns: dict[str, Any] = {column.name: np.int64(column.base) for column in description.columns}
+    columns |= {column.name: row for column, row in zip(varying, values, strict=True)}
     if "start_ns" not in columns:
         raise DamagedData("A chunk has no times.")
 
@@ -148,7 +150,9 @@ def checked(fields: tuple[Any, ...]) -> Chunk:
 def _compressor() -> zstandard.ZstdCompressor:
     """One for each thread, since making one costs as much as packing a small chunk."""
     if not hasattr(_per_thread, "compressor"):
-        _per_thread.compressor = zstandard.ZstdCompressor(1, write_checksum=True)
+        # Times are mostly noise, in which looking for short matches doubles the work and saves under 1%.
+        parameters = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, hash_log=12, write_checksum=True)
+        _per_thread.compressor = zstandard.ZstdCompressor(compression_params=parameters)
     compressor: zstandard.ZstdCompressor = _per_thread.compressor
     return compressor
 

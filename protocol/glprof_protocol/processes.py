@@ -29,6 +29,10 @@ def has_died(name: str | None) -> bool:
     return not psutil.pid_exists(int(pid[:10]))
 
 
+def share_host(name: str | None, other: str | None) -> bool:
+    return name is not None and other is not None and name.partition(" ")[0] == other.partition(" ")[0]
+
+
 def _pid_space() -> str | None:
     with suppress(OSError):
         return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"

@@ -89,7 +89,7 @@ class Bench:
         while not capture.is_read:
             self.clock.time_ns += 100 * MS
             capture.is_read = capture.is_due()
-            capture.add_notes(self.drain.run(capture, None, is_last=capture.is_read).notes)
+            capture.add_notes(self.drain.run(capture, None, is_last=capture.is_read, is_urgent=True).notes)
         capture.close()
         return sent(capture.spool)
 

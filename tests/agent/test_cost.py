@@ -1,6 +1,7 @@
 """What a recording takes from the machine, and what it says of that."""
 
 import psutil
+import pytest
 
 from tests import support
 
@@ -22,6 +23,10 @@ def test_memory_follows_the_backlog_and_the_cost_is_stated(build, spawn, tmp_pat
     assert found["lost"]["calls"] == 0
     assert 16e6 < found["probe"]["watched_p50_ns"] < 1e9
     assert 0 < found["probe"]["agent_cpu_share"] < 2
+    probe = found["probe"]
+    beside_ns = (probe["agent_cpu_share"] + probe["recorder_cpu_share"]) * found["frames"]["mean_ns"]
+    inside_ns = probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]
+    assert probe["total_ns"] == pytest.approx(inside_ns + beside_ns, rel=0.01)
 
 
 def test_the_time_of_hooks_is_measured(build, tmp_path):

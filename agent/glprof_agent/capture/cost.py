@@ -13,7 +13,7 @@ from glprof_protocol.levels.frames import AGENT_CPU_ID, FRAMES, CpuUse, WatchedF
 from glprof_protocol.notes import Note
 from glprof_protocol.tables import Rows
 
-_WATCHED_ROUNDS = 30
+_WATCHED_ROUNDS = 12
 _LEAST_WATCHED_FRAMES = 20
 _TELL_EVERY_NS = 5_000_000_000
 

@@ -10,6 +10,7 @@ from glprof_agent.capture.capture import Capture
 from glprof_agent.capture.collector import Collector, Probes
 from glprof_agent.capture.cost import CostMeter
 from glprof_agent.capture.gaps import Gaps, Stretch
+from glprof_agent.capture.pace import Pace
 from glprof_agent.capture.process_capture import ProcessCapture
 from glprof_agent.shm import decode, layout
 from glprof_agent.shm.process_reader import ProcessReader, Ring
@@ -19,9 +20,6 @@ from glprof_protocol.errors import DamagedData
 from glprof_protocol.notes import Note
 from glprof_protocol.tables import Rows
 
-# Packing costs much the same for few calls as for many, and the program may need that core.
-_PACK_EVERY_NS = 550_000_000
-_FIRST_PACK_EVERY_NS, _FIRST_PACKS = 250_000_000, 8  # So that a new recording shows soon.
 _DAMAGED = "The program wrote over the memory that it shares with glprof, so an unknown part of its data is missing."
 _TURNED_AWAY = f"Some processes were not recorded: more than {layout.MAX_PROCESSES} used GL at once."
 _SANDBOXED = (
@@ -54,7 +52,7 @@ class Drain:
         self.drew_frames = False
         self.is_behind = False  # Some ring is filling up.
         self._probes, self._clock, self._collectors = probes, probes.clock, collectors
-        self._pack_by_ns = self._packs = 0
+        self._pace = Pace()
         self._gaps: dict[int, Gaps] = defaultdict(Gaps)
         self._looks_ns = deque([self._clock.now_ns()], maxlen=3)
         self._round = Round()
@@ -69,29 +67,33 @@ class Drain:
         *,
         is_last: bool = False,
         agent_was_stopped: bool = False,
-    ) -> Round:
-        """With `is_last`, it leaves nothing of `capture` behind."""
+        is_urgent: bool = False,
+    ) -> Round | None:
+        """None if it only looked. With `is_last`, it leaves nothing of `capture` behind."""
+        if capture is not self._capture or not self.drew_frames:
+            self._pace.alert(self._clock.now_ns())
         self._capture, self._listener = capture, listener
         self._probes.processes.check()
         readers = list(self._probes.processes)
         for reader in readers:
             for ring in reader.rings.values():
                 ring.look(at_once=is_last or reader.has_ended)
-        frame_records = {reader: reader.read_frames() for reader in readers}
+        self.is_behind = any(reader.is_filling for reader in readers)
+        cannot_wait = bool(listener) or is_last or self.is_behind
+        has_news = any(reader.has_ended or reader.has_notes for reader in readers)
+        reads = self._pace.reads(self._clock.now_ns(), at_once=cannot_wait or is_urgent or has_news)
+        frame_records = {reader: reader.read_frames() for reader in readers if reads}
         self._watch_time(readers, agent_was_stopped)
         if capture:
             capture.follow(self._gaps)
+        if not reads:
+            return None
         for reader in readers:
             self._add_frames(reader, frame_records[reader])
-        self.is_behind = any(reader.is_filling for reader in readers)
-        may_wait = capture and not (listener or is_last or self.is_behind) and self._looks_ns[-1] < self._pack_by_ns
-        if not may_wait:
-            self._packs = self._packs + 1 if capture else 0
-            wait_ns = _PACK_EVERY_NS if self._packs > _FIRST_PACKS else _FIRST_PACK_EVERY_NS
-            self._pack_by_ns = self._looks_ns[-1] + wait_ns
+        packs = self._pace.packs(self._looks_ns[-1], at_once=cannot_wait or not capture)
         for reader in readers:
             self._read_notes(reader, is_last=is_last or reader.has_ended)
-            if not may_wait or reader.has_ended:
+            if packs or reader.has_ended:
                 self._read_rings(reader, is_last=is_last or reader.has_ended)
         self._add_news()
         if capture:

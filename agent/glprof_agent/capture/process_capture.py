@@ -63,7 +63,8 @@ class ProcessCapture:
         frames = frames.copy()
         frames["start_ns"] -= self.origin_ns
         ends_ns = frames["start_ns"] + frames["duration_ns"]
-        self.frame_edges_ns = np.unique(np.r_[self._recent_edges_ns(), frames["start_ns"], ends_ns])
+        edges_ns = np.sort(np.concatenate([self._recent_edges_ns(), frames["start_ns"], ends_ns]), kind="stable")
+        self.frame_edges_ns = edges_ns[tables.run_starts(edges_ns)]
         frames = frames.compress((frames["start_ns"] >= self.start_ns) & (ends_ns <= self.end_ns))
         if self._trigger:
             frames = self._trigger.admit(frames)

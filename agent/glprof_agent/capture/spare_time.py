@@ -7,13 +7,14 @@ driver's thread that wakes is put on the same core as the thread that draws.
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 _LOOK_EVERY_S = 0.5
 _LEAST_IDLE_CORES = 0.25
+_TURN_S = 0.05
 _STARVED_S = 0.1
 _FIRST_PAUSE_S = 5
 
@@ -27,29 +28,38 @@ class SpareTime:
         self._looked_s, self._idle_s = time.monotonic(), _idle_s()
         self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
 
-    def run(self, work: Callable[[], object]) -> None:
-        """Returns once the work is done, which should take a few milliseconds."""
+    def run(self, steps: Iterator[object]) -> None:
+        """Returns once all steps are taken. Each should take a few milliseconds."""
+        while self._run_turn(steps):
+            pass
+
+    def _run_turn(self, steps: Iterator[object]) -> bool:
         now_s = time.monotonic()
         if now_s > self._looked_s + _LOOK_EVERY_S:
             idle_s = _idle_s()
             self._has_room = idle_s - self._idle_s > _LEAST_IDLE_CORES * (now_s - self._looked_s)
             self._looked_s, self._idle_s = now_s, idle_s
         if not self._has_room or now_s < self._paused_until_s:
-            work()
-            return
+            return _take_turn(steps)
         try:
-            done = self._thread.submit(work)
+            done = self._thread.submit(_take_turn, steps)
         except RuntimeError:  # No thread could be started, so the queue that now holds the work will never be read.
             self._paused_until_s = math.inf
-            work()
-            return
-        done.result()
-        if time.monotonic() > now_s + _STARVED_S:
+            return True
+        has_more = done.result()
+        if time.monotonic() > now_s + _TURN_S + _STARVED_S:
             self._paused_until_s = time.monotonic() + self._pause_s
             self._pause_s *= 2
+        return has_more
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)
+
+
+def _take_turn(steps: Iterator[object]) -> bool:
+    """Many steps at once, since each handing over wakes a thread of normal priority. True if any may be left."""
+    end_s = time.monotonic() + _TURN_S
+    return any(time.monotonic() > end_s for _ in steps)
 
 
 def _give_way() -> None:

@@ -1,7 +1,7 @@
 """The `calls` and `totals` levels: turns a ring's call records into the calls table, and sums those into totals."""
 
 import os
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from glprof_protocol.levels.calls import CALLS, DETAILS, TOTALS
 from glprof_protocol.levels.frames import LOSSES, loss_rows
 from glprof_protocol.tables import Rows
 
-_FEW_WORDS = 10_000
+_FEW_BYTES = 80_000
 
 
 class CallCollector(Collector):
@@ -36,17 +36,21 @@ class CallCollector(Collector):
             process.add(LOSSES, _overflow_losses(*(columns[name][overflowed] for name in names)))
 
     def pack(self, process: ProcessCapture) -> None:
-        for ring in process.reader.rings.values():
-            for words in ring.calls.read(ring.call_head):
-                work = partial(self._pack_words, words, ring, process)
-                # Inside the program, a thread that starves could keep the interpreter's lock from it.
-                if len(words) < _FEW_WORDS or process.reader.pid == os.getpid():
-                    work()
-                else:
-                    self._spare_time.run(work)
+        unread_bytes = sum(ring.call_head - ring.calls.tail for ring in process.reader.rings.values())
+        # Inside the program, a thread that starves could keep the interpreter's lock from it.
+        if unread_bytes < _FEW_BYTES or process.reader.pid == os.getpid():
+            list(self._packing_steps(process))
+        else:
+            self._spare_time.run(self._packing_steps(process))
 
     def close(self) -> None:
         self._spare_time.close()
+
+    def _packing_steps(self, process: ProcessCapture) -> Iterator[None]:
+        for ring in process.reader.rings.values():
+            for words in ring.calls.read(ring.call_head):
+                self._pack_words(words, ring, process)
+                yield
 
     def _pack_words(self, words: Rows, ring: Ring, process: ProcessCapture) -> None:
         calls = self._calls

@@ -100,7 +100,7 @@ class Calls:
         planes = self._planes
         figures = planes.columns[: 2 * planes.column_count] + [NOT_MEASURED, 0] * (len(names) - planes.column_count)
         columns = list(map(codec.Column, names, figures[::2], figures[1::2]))
-        data = codec.compress(planes.first_ns, columns, [memoryview(planes.bytes)[: planes.size_bytes]])
+        data = codec.compress(planes.first_ns, columns, memoryview(planes.bytes)[: planes.size_bytes])
         return codec.Chunk(table, process, planes.first_ns, planes.last_ns, planes.end_ns, count, data)
 
 

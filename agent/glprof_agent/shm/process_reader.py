@@ -139,6 +139,10 @@ class ProcessReader:
         library.fence()
         return self.shared.began % 2**62 if has_begun else None, self.shared.ended % 2**62 if has_ended else None
 
+    @property
+    def has_notes(self) -> bool:
+        return self._notes.head() > self._notes.tail
+
     def read_notes(self) -> Iterator[bytes]:
         data = b"".join(piece.tobytes() for piece in self._notes.read(self._notes.head()))
         at = 0

@@ -110,7 +110,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "ending": _fields(find_ending(report.selection), "reason status signal in_call"),
         "breakdown": {f"{part}_ns": time_ns for part, time_ns in summary.breakdown.parts_ns.items()},
         "probe": _fields(
-            report.probe, "calls_ns hooks_ns injected_ns agent_cpu_share recorder_cpu_share watched_p50_ns"
+            report.probe, "calls_ns hooks_ns injected_ns total_ns agent_cpu_share recorder_cpu_share watched_p50_ns"
         ),
         "bound": _fields(summary.bound, "verdict detail evidence cpu_needed_ns gpu_needed_ns"),
         "gpu_timer": _fields(report.timer, "method resolution_ns"),

@@ -13,7 +13,6 @@ from glprof_protocol import codec, notes, packing, tables
 from glprof_protocol.codec import Chunk
 from glprof_protocol.errors import GlprofError
 from glprof_protocol.gather import TABLES
-from glprof_protocol.tables import Rows
 from glprof_recording.storage import schema
 
 # Blocks let a query on a long range read a few chunks: tables are rolled up, or their small chunks joined.
@@ -26,7 +25,6 @@ _PAGES_AT_ONCE = 1024
 class _Child:
     id: int
     chunk: Chunk
-    rows: Rows
 
 
 class Writer:
@@ -75,17 +73,18 @@ class Writer:
         if not table.has_blocks or (not table.roll_up and chunk.rows >= _JOIN_BELOW_ROWS):
             children.clear()  # A block's children must follow each other.
             return
-        children.append(_Child(chunk_id, chunk, codec.decode(chunk)))
+        children.append(_Child(chunk_id, chunk))
         if len(children) < BLOCK_CHILDREN:
             return
-        rows = tables.concatenate([child.rows for child in children], table.dtype)
+        del self._orphans[chunk.table, chunk.process, level]
+        # Unpacked together, which takes a fraction of the time: between batches, the caches go cold.
+        rows = tables.concatenate([codec.decode(child.chunk) for child in children], table.dtype)
         if table.roll_up:
             rows = table.roll_up(tables.in_time_order(rows))
         if len(rows) <= (codec.MAX_BLOCK_ROWS if table.roll_up else codec.MAX_ROWS):
             block = codec.encode_block(chunk.table, chunk.process, rows)
             last_ns = max(child.chunk.last_ns for child in children)
             self._insert(replace(block, last_ns=last_ns, end_ns=max(block.end_ns, last_ns)), level + 1, children[0].id)
-        children.clear()
 
 
 def save_copy(source: Path, destination: Path, progress: Callable[[float], object] = float) -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from glprof_protocol import units
+from glprof_protocol import processes, units
 from glprof_protocol.levels.frames import AGENT_CPU_ID, RECORDER_CPU_ID, CpuUse, WatchedFrames
 from glprof_recording.queries.selection import Selection
 from glprof_recording.storage.reader import Reader
@@ -13,6 +13,7 @@ class CpuShares(NamedTuple):
 
     agent: float | None
     recorder: float | None
+    on_target: float | None  # The agent's, with the recorder's if that ran on the same machine.
 
 
 def cpu_shares(reader: Reader) -> CpuShares:
@@ -22,7 +23,9 @@ def cpu_shares(reader: Reader) -> CpuShares:
     # The agent's figure is its whole process's, of which the recorder may have been a thread.
     if agent and recorder and agent.process_name and agent.process_name == recorder.process_name:
         agent_share = max(agent.cpu_ns - recorder.cpu_ns, 0) / agent.elapsed_ns
-    return CpuShares(agent_share, recorder_share)
+    is_together = agent and recorder and processes.share_host(agent.process_name, recorder.process_name)
+    on_target = (agent_share or 0) + (recorder_share or 0) if is_together else agent_share
+    return CpuShares(agent_share, recorder_share, on_target)
 
 
 def cpu_sentences(shares: CpuShares) -> list[str]:

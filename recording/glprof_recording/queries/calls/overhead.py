@@ -32,11 +32,12 @@ class LeaveOut(StrEnum):
 
 @dataclass(frozen=True)
 class ProbeShare:
-    """What glprof cost. The first three are in a mean frame, on the thread that ends frames."""
+    """What glprof cost. The times are in a mean frame, and the first three on the thread that ends frames."""
 
     calls_ns: int | None  # Of timing calls, which can be taken off.
     hooks_ns: int | None  # Of following what they do.
     injected_ns: int | None  # Of its own GL work.
+    total_ns: int | None  # Those three, and a frame's share of glprof's CPU time beside the program.
     agent_cpu_share: float | None  # Of one core.
     recorder_cpu_share: float | None
     watched_p50_ns: int | None  # The median frame just before the recording.
@@ -117,13 +118,19 @@ def probe_share(selection: Selection) -> ProbeShare:
             "program would otherwise have had later."
         )
     if len(parts_ns := list(filter(None, (calls_ns, hooks_ns, injected_ns)))) > 1:
-        sentences.insert(0, f"In all, the probe took {a_frame(sum(parts_ns))}.")
+        sentences.insert(0, f"The probe took {a_frame(sum(parts_ns))}.")
     cpu, watched = cost.cpu_shares(selection.reader), cost.watched_frames(selection)
     sentences += cost.cpu_sentences(cpu)
+    total_ns = None
+    if count and cpu.on_target is not None:
+        total_ns = sum(parts_ns) + round(cpu.on_target * elapsed_ns(ordinary) / count)
+        sentences.insert(0, f"In all, glprof used {units.duration(total_ns)} of the target's CPU time a frame.")
+        sentences.append("That slows the program only where no core is spare.")
     if watched and count:
         sentences.append(cost.watched_sentence(watched, int(np.median(ordinary.frames["duration_ns"]))))
     watched_ns = watched.median_ns if watched else None
-    return ProbeShare(calls_ns, hooks_ns, injected_ns, *cpu, watched_ns, " ".join(sentences))
+    times_ns = calls_ns, hooks_ns, injected_ns, total_ns
+    return ProbeShare(*times_ns, cpu.agent, cpu.recorder, watched_ns, " ".join(sentences))
 
 
 def between_calls_ns(selection: Selection) -> dict[str, int]:
