@@ -15,7 +15,9 @@ import psutil
 
 from tests import support
 
-TURN_S = 1.0  # Shorter ones would overstate the agent, which hurries to catch up after each stop.
+# After a stop, an agent and its client catch up, which they never do in real use. What is timed is a whole number of
+# the agent's cycles of reading and packing, so it holds its fair share of those.
+_SETTLE_S, TURN_S = 0.3, 1.2
 TURNS = 3
 _WARM_UP_S = 1.0
 
@@ -28,20 +30,23 @@ class Copy:
     counter: np.memmap
     frames: int = 0
     elapsed_s: float = 0
+    launcher_s: float = 0
 
     @property
     def frame_ns(self) -> float:
         return 1e9 * self.elapsed_s / self.frames
 
     def take_turn(self) -> None:
-        frames, start_s = int(self.counter[0]), time.perf_counter()
         os.killpg(self.process.pid, signal.SIGCONT)
+        time.sleep(_SETTLE_S)
+        cpu_s, frames, start_s = self._launcher_cpu_s(), int(self.counter[0]), time.perf_counter()
         time.sleep(TURN_S)
         os.killpg(self.process.pid, signal.SIGSTOP)
         self.elapsed_s += time.perf_counter() - start_s
         self.frames += int(self.counter[0]) - frames
+        self.launcher_s += self._launcher_cpu_s() - cpu_s
 
-    def launcher_cpu_s(self) -> float:
+    def _launcher_cpu_s(self) -> float:
         return float(sum(psutil.Process(self.process.pid).cpu_times()[:2]))
 
 
@@ -88,14 +93,10 @@ def _round(commands: list[list[object]], folder: Path, number: int) -> list[tupl
     order = np.roll(np.arange(len(commands)), number).tolist()
     with ExitStack() as stack:
         copies = {at: stack.enter_context(_warmed_up(commands[at], folder / f"counter-{at}")) for at in order}
-        before_s = {at: copy.launcher_cpu_s() for at, copy in copies.items()}
         for turn in range(TURNS):
             for at in order[:: -1 if turn % 2 else 1]:
                 copies[at].take_turn()
-        return [
-            (copy.frame_ns, (copy.launcher_cpu_s() - before_s[at]) / copy.elapsed_s)
-            for at, copy in sorted(copies.items())
-        ]
+        return [(copy.frame_ns, copy.launcher_s / copy.elapsed_s) for _, copy in sorted(copies.items())]
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from pathlib import Path
 
 _LOOK_EVERY_S = 0.5
 _LEAST_IDLE_CORES = 0.25
-_TURN_S = 0.05
+_TURN_S = 0.2
 _STARVED_S = 0.1
 _FIRST_PAUSE_S = 5
 
@@ -57,7 +57,7 @@ class SpareTime:
 
 
 def _take_turn(steps: Iterator[object]) -> bool:
-    """Many steps at once, since each handing over wakes a thread of normal priority. True if any may be left."""
+    """Many steps at once, since each handing over can move a driver's thread. True if any may be left."""
     end_s = time.monotonic() + _TURN_S
     return any(time.monotonic() > end_s for _ in steps)
 
