@@ -17,12 +17,12 @@ FRAMES = Table(
         # NOT_MEASURED in a sandbox. `queued_ns` is time spent waiting for a CPU. It is read only after half a
         # millisecond off the CPU, so it may come a few frames late.
         " cpu_ns queued_ns voluntary_switches:i4 involuntary_switches:i4"
-        " flags"
+        " flags:i4"
+        # In the probe's hooks around calls, estimated from some of them. It lies outside GL.
+        " hooks_ns:i4"
         # The frame on its thread, in parts that do not overlap, and the calls timed in it. What the parts leave was
         # spent running outside GL, if every call was timed. queries/breakdown.py explains them.
         " calls gl_ns gl_wait_ns present_ns sleep_ns preempted_ns probe_ns unknown_ns"
-        # In the probe's hooks around calls, estimated from some of them. It lies outside GL.
-        " hooks_ns:i4"
     ),
     rank=Rank.FRAMES,
     lost_as=Lost.FRAMES,

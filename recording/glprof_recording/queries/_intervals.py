@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glprof_protocol.tables import Rows
-from glprof_recording.queries.selection import Selection
+from glprof_recording.queries.selection import Selection, frame_positions
 from glprof_recording.storage.spans import Spans
 
 
@@ -59,15 +59,13 @@ def frames_touching(frames: Rows, rows: Rows) -> Rows:
 class FrameFinder:
     """Finds the frame in which a row starts, so that values can be added up by frame."""
 
-    def __init__(self, frames: Rows) -> None:
-        self._starts_ns = np.ascontiguousarray(frames["start_ns"])
-        self._ends_ns = np.append(ends_ns(frames), 0)
+    def __init__(self, selection: Selection) -> None:
+        self._starts_ns, self._durations_ns = selection.starts_ns, selection.frames["duration_ns"]
 
     def zeros(self) -> Rows:
         """Has a last item beyond the frames, which takes what lies in none."""
-        return np.zeros(len(self._ends_ns), np.int64)
+        return np.zeros(len(self._starts_ns) + 1, np.int64)
 
     def positions(self, times_ns: Rows) -> Rows:
-        """Indexes into the frames, or -1."""
-        found = np.searchsorted(self._starts_ns, times_ns, "right") - 1
-        return np.where(times_ns < self._ends_ns[found], found, -1)
+        """Indexes into the selected frames, or -1."""
+        return frame_positions(self._starts_ns, self._durations_ns, times_ns)

@@ -103,7 +103,7 @@ def _columns(selection: Selection) -> dict[str, Rows]:
     """The probe's split, with the waits for the display that fell in a draw or clear moved to `present`."""
     columns = {name: selection.frames[name] for name in ("duration_ns", "calls", *_MEASURED)}
     if len(waits := display_waits(selection)):
-        finder = FrameFinder(selection.frames)
+        finder = FrameFinder(selection)
         np.add.at(left_ns := finder.zeros(), finder.positions(waits["start_ns"]), waits["duration_ns"])
         for name in ("gl_wait_ns", "gl_ns", "unknown_ns"):
             moved_ns = np.minimum(left_ns[:-1], columns[name].clip(min=0))

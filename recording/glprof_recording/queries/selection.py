@@ -115,10 +115,13 @@ class Selection:
 
     def frame_at(self, times_ns: NDArray[np.int64]) -> NDArray[np.intp]:
         """The number of the frame at each time, or -1 where there is none."""
-        numbers = np.searchsorted(self.frame_starts_ns, times_ns, "right") - 1
-        if not len(self.all_frames):
-            return numbers
-        return np.where(times_ns - self.frame_starts_ns[numbers] < self.all_frames["duration_ns"][numbers], numbers, -1)
+        return frame_positions(self.frame_starts_ns, self.all_frames["duration_ns"], times_ns)
+
+    @property
+    def starts_ns(self) -> NDArray[np.int64]:
+        """`frame_starts_ns` of the selected frames."""
+        parts = [self.frame_starts_ns[first : last + 1] for first, last in self._runs]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     @property
     def frame_starts_ns(self) -> NDArray[np.int64]:
@@ -156,6 +159,11 @@ class _Layout:
     @cached_property
     def threads(self) -> list[int]:
         return _distinct(self.frames["thread"])
+
+
+def frame_positions(starts_ns: Rows, durations_ns: Rows, times_ns: Rows) -> NDArray[np.intp]:
+    found = np.searchsorted(starts_ns, times_ns, "right") - 1
+    return np.where(times_ns - starts_ns[found] < durations_ns[found], found, -1) if len(starts_ns) else found
 
 
 def _distinct(values: Rows) -> list[int]:

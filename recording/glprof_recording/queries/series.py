@@ -14,6 +14,7 @@ from glprof_recording.queries._intervals import FrameFinder, ends_ns
 from glprof_recording.queries.calls.counters import frame_counters
 from glprof_recording.queries.calls.functions import function_kinds
 from glprof_recording.queries.frames.statistics import is_incomplete
+from glprof_recording.queries.frames.subsets import in_pieces
 from glprof_recording.queries.gpu.times import gpu_frames, gpu_table
 from glprof_recording.queries.names import Names
 from glprof_recording.queries.samples.hotspots import function_times
@@ -32,7 +33,6 @@ _TIME_OF_SUBJECT = {
     "framebuffer": ("passes", "gpu_ns"),
     "attachments": ("passes", "gpu_ns"),
 }
-_FRAMES_AT_ONCE = 200_000  # Bounds the memory that a measure needs.
 _PICTURE_WITHIN_NS = 1_000_000_000
 
 
@@ -114,8 +114,8 @@ def extended(known: Rows | None, whole: Selection, measure: Callable[[Selection]
         settled = int(np.searchsorted(whole.frame_starts_ns, whole.frame_starts_ns[count - 1] - LATE_NS))
         first = max(min(settled, count - 2 * NEIGHBOURS - 1), 0)
         parts.append(known[..., :first])
-    for at in range(first, end, _FRAMES_AT_ONCE):
-        parts.append(measure(whole.of_frames(FrameRange(at, min(at + _FRAMES_AT_ONCE, end) - 1))))
+    if first < end:
+        parts += map(measure, in_pieces(whole.of_frames(FrameRange(first, end - 1))))
     return np.concatenate(parts, axis=-1) if parts else measure(whole)
 
 
@@ -157,7 +157,7 @@ def subject_times(selection: Selection, subject: Subject) -> Rows:
     if subject.kind == "sampled":
         return np.where(is_incomplete(selection), NOT_MEASURED, function_times(selection, subject.id))
     table, column = _TIME_OF_SUBJECT[subject.kind]
-    finder, names = FrameFinder(selection.frames), Names(selection, folds=True)
+    finder, names = FrameFinder(selection), Names(selection, folds=True)
     times_ns, unknown = finder.zeros(), finder.zeros()
     for rows in selection.scan(table):
         rows = rows.compress(subject.owns(rows, names))
@@ -171,7 +171,7 @@ def subject_times(selection: Selection, subject: Subject) -> Rows:
 def kind_times(selection: Selection) -> Rows:
     """One series for each of KINDS."""
     kinds = np.array([KINDS.index(kind if kind in KINDS else "other") for kind in function_kinds(selection.reader)])
-    finder = FrameFinder(selection.frames)
+    finder = FrameFinder(selection)
     width = len(selection.frames) + 1
     times_ns = np.zeros(len(KINDS) * width, np.float32)
     for rows in selection.scan("totals"):

@@ -78,7 +78,7 @@ def track_rows(selection: Selection) -> Iterator[tuple[int, Rows]]:
 
 def track_series(selection: Selection, tracks: Sequence[Track]) -> Rows:
     """For each track one value a frame, or NaN. The program's values hold until its next."""
-    frames, finder = selection.frames, FrameFinder(selection.frames)
+    frames, finder = selection.frames, FrameFinder(selection)
     sums = {each.id: np.zeros((2, len(frames) + 1)) for each in tracks if each.source in ("program", "vendor")}
     spread: dict[int, list[Rows]] = {each.id: [] for each in tracks if each.id not in sums}
     for track, rows in track_rows(selection) if tracks else ():
@@ -139,7 +139,7 @@ def track_summaries(selection: Selection, source: str | None = None) -> list[Tra
 def pass_counts(selection: Selection) -> list[PassCounts]:
     """The vendor counters of each pass, as means over the frames that have them. The greatest first."""
     tracks = {each.id: each.name for each in tracks_of(selection) if each.is_summed}
-    names, finder = Names(selection, folds=True), FrameFinder(selection.frames)
+    names, finder = Names(selection, folds=True), FrameFinder(selection)
     sums: dict[str, dict[str, float]] = defaultdict(lambda: dict.fromkeys(tracks.values(), 0.0))
     counted = finder.zeros()
     for rows in selection.scan("tracks", ordinary_spans(selection)) if tracks else ():

@@ -18,6 +18,7 @@ from glprof_recording.storage import schema
 # Blocks let a query on a long range read a few chunks: tables are rolled up, or their small chunks joined.
 BLOCK_CHILDREN = 8
 _JOIN_BELOW_ROWS = 1024
+_SUM_FROM_ROWS = 16_384  # Of a quick program. A query would have to read up to 14 such chunks at its edges.
 _PAGES_AT_ONCE = 1024
 
 
@@ -74,7 +75,8 @@ class Writer:
             children.clear()  # A block's children must follow each other.
             return
         children.append(_Child(chunk_id, chunk))
-        if len(children) < BLOCK_CHILDREN:
+        is_large = table.roll_up and level == 0 and sum(child.chunk.rows for child in children) >= _SUM_FROM_ROWS
+        if len(children) < BLOCK_CHILDREN and not is_large:
             return
         del self._orphans[chunk.table, chunk.process, level]
         # Unpacked together, which takes a fraction of the time: between batches, the caches go cold.

@@ -13,6 +13,7 @@ from glprof_protocol.tables import Rows
 from glprof_recording.queries._intervals import FrameFinder
 from glprof_recording.queries.calls.functions import coarse_totals, function_kinds, function_names
 from glprof_recording.queries.frames.statistics import is_incomplete, is_ordinary
+from glprof_recording.queries.frames.subsets import in_pieces
 from glprof_recording.queries.selection import Selection
 from glprof_recording.queries.target import gathered
 from glprof_recording.storage.reader import Reader
@@ -35,6 +36,7 @@ COUNTERS = {
     "texture_bytes": CounterKind("Textures held (estimate)", units.size, "memory"),
     "buffer_bytes": CounterKind("Buffers held (estimate)", units.size, "memory"),
 }
+_MAX_CHUNKS = 2000
 _ADDED = ("program_switches", "vertices", "uploaded_bytes")
 _HELD = ("texture_bytes", "buffer_bytes")
 _NO_GEOMETRY = re.compile(r"gl(Clear|Blit|Copy)")
@@ -57,7 +59,7 @@ class CounterSummary:
     was_gathered: bool
 
 
-def frame_counters(selection: Selection, max_chunks: int = 2000) -> FrameCounters:
+def frame_counters(selection: Selection, max_chunks: int = _MAX_CHUNKS) -> FrameCounters:
     """`max_chunks` bounds the time that a long range takes."""
     counted, averaged_frames = _from_totals(selection, max_chunks)
     series = _from_counters(selection)
@@ -70,22 +72,33 @@ def frame_counters(selection: Selection, max_chunks: int = 2000) -> FrameCounter
 
 def counter_summaries(selection: Selection) -> list[CounterSummary]:
     """Over the ordinary frames."""
-    counters, ordinary = frame_counters(selection), is_ordinary(selection.frames)
-    found = []
-    for key, values in counters.series.items():
-        values = values[ordinary & ~np.isnan(values)]
-        is_exact = counters.averaged_frames == 1 or key not in _weights(selection.reader)
-        mean = float(values.mean()) if len(values) else None
-        greatest = int(values.max()) if len(values) and is_exact else None
-        found.append(CounterSummary(key, mean, greatest, gathered(selection, COUNTERS[key].gather)))
-    return found
+    sums, counts, greatest = (dict.fromkeys(COUNTERS, 0.0) for _ in range(3))
+    pieces, is_averaged = in_pieces(selection), False
+    for piece in pieces:
+        counters, ordinary = frame_counters(piece, _MAX_CHUNKS // len(pieces)), is_ordinary(piece.frames)
+        is_averaged |= counters.averaged_frames > 1
+        for key, values in counters.series.items():
+            values = values[ordinary & ~np.isnan(values)]
+            sums[key] += float(values.sum())
+            counts[key] += len(values)
+            greatest[key] = values.max(initial=greatest[key])
+    inexact = _weights(selection.reader) if is_averaged else {}
+    return [
+        CounterSummary(
+            key,
+            mean=sums[key] / counts[key] if counts[key] else None,
+            max=int(greatest[key]) if counts[key] and key not in inexact else None,
+            was_gathered=gathered(selection, kind.gather),
+        )
+        for key, kind in COUNTERS.items()
+    ]
 
 
 def _from_totals(selection: Selection, max_chunks: int) -> tuple[dict[str, Rows], int]:
     weights = _weights(selection.reader)
-    finder = FrameFinder(selection.frames)
+    finder = FrameFinder(selection)
     sums = {key: finder.zeros().astype(float) for key in weights}
-    all_starts_ns, averaged_frames = np.ascontiguousarray(selection.all_frames["start_ns"]), 1
+    all_starts_ns, averaged_frames = selection.frame_starts_ns, 1
     for entry, rows in coarse_totals(selection, max_chunks):
         counts = {key: weight[rows["function"]] * rows["count"] for key, weight in weights.items()}
         if entry["level"] == 0:
@@ -104,7 +117,7 @@ def _from_totals(selection: Selection, max_chunks: int) -> tuple[dict[str, Rows]
 
 
 def _from_counters(selection: Selection) -> dict[str, Rows]:
-    finder = FrameFinder(selection.frames)
+    finder = FrameFinder(selection)
     sums = {key: finder.zeros() for key in _ADDED} | {key: finder.zeros() + NOT_MEASURED for key in _HELD}
     held_at_ns = finder.zeros() + np.iinfo(np.int64).min
     # A frame in which nothing was counted has no row.

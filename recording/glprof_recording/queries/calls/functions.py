@@ -14,7 +14,7 @@ from glprof_recording.queries.selection import Selection
 from glprof_recording.storage.reader import Reader
 from glprof_recording.storage.spans import Spans
 
-_PARTS_BEFORE_SUMMING = 64
+_ROWS_BEFORE_SUMMING = 50_000
 
 # Several figures of one selection come from the same sum, by thread and function.
 _last_sum: WeakKeyDictionary[Reader, tuple[object, Rows]] = WeakKeyDictionary()
@@ -70,7 +70,7 @@ def _read_sum(selection: Selection, key: Sequence[str], spans: Spans) -> Rows:
     parts: list[Rows] = []
     for rows in selection.scan("totals", spans, summed=True):
         parts.append(rows)
-        if len(parts) == _PARTS_BEFORE_SUMMING:
+        if sum(map(len, parts[1:])) > _ROWS_BEFORE_SUMMING:
             parts = [combine_totals(tables.concatenate(parts, TOTALS.dtype), key)]
     return combine_totals(tables.concatenate(parts, TOTALS.dtype), key)
 

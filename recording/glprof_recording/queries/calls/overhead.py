@@ -76,7 +76,7 @@ def adjusted_function_totals(
 def probe_ns_by_frame(selection: Selection) -> Rows:
     """For each selected frame, what timing its thread's calls cost."""
     cost_ns, _ = _costs_ns(selection.reader.header)
-    frames, finder = selection.frames, FrameFinder(selection.frames)
+    frames, finder = selection.frames, FrameFinder(selection)
     counts = finder.zeros()
     for rows in selection.reader.scan("totals", selection.process, selection.spans) if len(frames) else ():
         positions = finder.positions(rows["start_ns"])
@@ -142,7 +142,7 @@ def between_calls_ns(selection: Selection) -> dict[str, int]:
     whole_ns, injected_ns = elapsed_ns(selection), selection.frames["injected_ns"]
     between_ns = max(whole_ns - int(frame_thread_totals(selection, frame_spans(selection))["total_ns"].sum()), 0)
     # Where timers flush, this holds most waits for the GPU, which must not read as the program's own code.
-    own_ns = min(int(injected_ns.sum(where=injected_ns > 0)), between_ns)
+    own_ns = min(int(injected_ns.clip(min=0).sum()), between_ns)
     return {OUTSIDE_GL: between_ns - own_ns} | ({OWN_WORK: own_ns} if own_ns >= _LEAST_OWN_SHARE * whole_ns else {})
 
 

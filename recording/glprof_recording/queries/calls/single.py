@@ -17,7 +17,7 @@ from glprof_recording.storage.spans import EARLIEST_NS, LATEST_NS, Spans
 # `frame` is -1 for a call in no frame. `nth` counts the process's calls of that function, from 1.
 LISTED_CALLS = np.dtype([("frame", "i8"), ("nth", "i8"), *CALLS.dtype.descr])
 
-_WINDOW_CALLS = 200_000
+_WINDOW_CALLS = 50_000
 
 
 class CallList:

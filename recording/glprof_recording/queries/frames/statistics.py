@@ -34,7 +34,8 @@ class FrameStatistics:
 def frame_statistics(selection: Selection, durations_ns: Rows | None = None) -> FrameStatistics:
     """`durations_ns`, one for each selected frame, replace the measured ones."""
     frames = selection.frames
-    sorted_ns = np.sort((frames["duration_ns"] if durations_ns is None else durations_ns)[is_ordinary(frames)])
+    sorted_ns = (frames["duration_ns"] if durations_ns is None else durations_ns)[is_ordinary(frames)]
+    sorted_ns.sort()
     if not (count := len(sorted_ns)):
         return FrameStatistics(len(frames), len(frames))
 

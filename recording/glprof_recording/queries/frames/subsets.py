@@ -7,12 +7,22 @@ from glprof_recording.queries.frames.statistics import is_ordinary
 from glprof_recording.queries.selection import FrameRange, Selection
 from glprof_recording.storage.spans import Spans
 
+_FRAMES_AT_ONCE = 100_000
+
 
 def of_numbers(selection: Selection, numbers: Rows) -> Selection:
     """`numbers` are in order, and there is at least one."""
     breaks = np.flatnonzero(np.diff(numbers) > 1)
     firsts, lasts = numbers[np.r_[0, breaks + 1]].tolist(), numbers[np.r_[breaks, -1]].tolist()
     return selection.of_frames(*map(FrameRange, firsts, lasts))
+
+
+def in_pieces(selection: Selection) -> list[Selection]:
+    """Its frames, few enough at a time to bound the memory that a question about each of them needs."""
+    numbers = selection.numbers
+    if len(numbers) <= _FRAMES_AT_ONCE:
+        return [selection]
+    return [of_numbers(selection, numbers[at : at + _FRAMES_AT_ONCE]) for at in range(0, len(numbers), _FRAMES_AT_ONCE)]
 
 
 def ordinary_frames(selection: Selection) -> Selection:

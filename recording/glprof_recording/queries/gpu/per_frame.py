@@ -34,7 +34,7 @@ class PerFrame:
 
 def per_frame(selection: Selection, parts: Iterable[tuple[Rows, Rows]]) -> dict[int, PerFrame]:
     """`parts` are rows with a `gpu_ns`, and the key of each."""
-    finder, stride = FrameFinder(selection.frames), 1 + len(selection.frames) // _MEDIAN_FRAMES
+    finder, stride = FrameFinder(selection), 1 + len(selection.frames) // _MEDIAN_FRAMES
     counts: dict[int, int] = {}
     waiting: list[Rows] = []
     kept: list[Rows] = []

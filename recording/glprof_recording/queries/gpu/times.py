@@ -61,7 +61,10 @@ def gpu_timer(selection: Selection) -> GpuTimer:
 
 
 def gpu_frames(selection: Selection) -> GpuFrames:
-    finder = FrameFinder(selection.frames)
+    if not len(selection.reader.index(gpu_table(selection), selection.process)):
+        absent = np.broadcast_to(np.int64(NOT_MEASURED), len(selection.frames))  # Takes no memory.
+        return GpuFrames(absent, absent, None, 0)
+    finder = FrameFinder(selection)
     gpu_ns, beyond_cpu_ns, timed, lost = (finder.zeros() for _ in range(4))
     for rows in selection.scan(gpu_table(selection)):
         positions = finder.positions(rows["start_ns"])

@@ -64,7 +64,7 @@ def gl_caller(stacks: Stacks, samples: Rows, names: Collection[str]) -> str:
 
 def function_times(selection: Selection, function: int) -> Rows:
     """For each frame, the time that threads spent in one sampled function and all that this called."""
-    stacks, finder = stacks_of(selection), FrameFinder(selection.frames)
+    stacks, finder = stacks_of(selection), FrameFinder(selection)
     is_within, times_ns = stacks.within(np.arange(len(stacks.names)) == function), finder.zeros()
     for rows in selection.scan("samples"):
         rows = rows.compress(is_within[stacks.frames_of(rows["node"])])

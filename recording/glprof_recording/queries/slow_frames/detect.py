@@ -34,14 +34,16 @@ class SlowFrames:
 
 def find_slow_frames(selection: Selection) -> SlowFrames:
     """Neighbours count whether they are selected or not, so a frame is slow or not in every selection alike."""
-    numbers = np.empty(0, np.intp) if selection.is_sliced else np.flatnonzero(is_ordinary(selection.all_frames))
-    if not len(numbers):
-        return SlowFrames(numbers, np.empty(0, np.int64))
-    durations_ns = selection.all_frames["duration_ns"][numbers]
-    width = min(2 * NEIGHBOURS + 1, len(numbers))
-    chosen = np.zeros(len(selection.all_frames), bool)
-    chosen[selection.numbers] = True
-    positions = np.flatnonzero(chosen[numbers] & is_slow(durations_ns, durations_ns.min()))
+    ordinary = is_ordinary(selection.all_frames)
+    if selection.is_sliced or not ordinary.any():
+        return SlowFrames(np.empty(0, np.intp), np.empty(0, np.int64))
+    durations_ns = selection.all_frames["duration_ns"][ordinary]
+    width = min(2 * NEIGHBOURS + 1, len(durations_ns))
+    suspects = np.zeros(len(ordinary), bool)
+    suspects[selection.numbers] = True
+    suspects &= ordinary
+    suspects[ordinary] &= is_slow(durations_ns, durations_ns.min())
+    numbers, positions = np.flatnonzero(suspects), np.flatnonzero(suspects[ordinary])
     windows = sliding_window_view(durations_ns, width)
     usual_ns = np.empty(len(positions), np.int64)
     for at in range(0, len(positions), _MEDIANS_AT_ONCE):
@@ -49,8 +51,8 @@ def find_slow_frames(selection: Selection) -> SlowFrames:
         around = windows[(positions[part] - NEIGHBOURS).clip(0, len(windows) - 1)]
         usual_ns[part] = np.sort(around, axis=1)[:, (width - 1) // 2]
     slow = is_slow(durations_ns[positions], usual_ns)
-    return SlowFrames(numbers[positions[slow]], usual_ns[slow])
+    return SlowFrames(numbers[slow], usual_ns[slow])
 
 
 def is_slow(durations_ns: Rows | float, usual_ns: Rows | float) -> Rows:
-    return np.asarray((durations_ns >= FACTOR * usual_ns) & (durations_ns - usual_ns >= MIN_EXCESS_NS))
+    return np.asarray((durations_ns >= FACTOR * usual_ns) & (durations_ns >= usual_ns + MIN_EXCESS_NS))

@@ -147,7 +147,7 @@ def _call_excess(around: _Around) -> CallExcess | None:
     if not (gathered(around.selection, "calls", "totals") and complete[around.at] and neighbours.any()):
         return None
     totals = around.selection.rows("totals")
-    positions = FrameFinder(around.frames).positions(totals["start_ns"])
+    positions = FrameFinder(around.selection).positions(totals["start_ns"])
     keys, columns = np.unique(totals["thread"].astype(np.int64) << 32 | totals["function"], return_inverse=True)
     threads, functions = keys >> 32, keys & 0xFFFFFFFF
 

@@ -52,7 +52,7 @@ class SampledExcess:
     def __init__(self, context: SampleContext, around: Selection, at: int, is_usual: Rows) -> None:
         self._context, self._stacks = context, context.stacks
         samples = around.rows("samples")
-        positions = FrameFinder(around.frames).positions(samples["start_ns"])
+        positions = FrameFinder(around).positions(samples["start_ns"])
         self._own, self._usual = samples[positions == at], samples[np.append(is_usual, False)[positions]]
         self._scale = 1 / max(int(is_usual.sum()), 1)
         self._thread = int(around.frames["thread"][at])
