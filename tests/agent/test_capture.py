@@ -83,3 +83,18 @@ def test_a_capture_waits_ten_minutes_for_its_client(bench):
         bench.clock.time_ns += passed_s * 1000 * MS
         desk.control.drop_if_abandoned(program_has_ended=False)
         assert (desk.control.capture is not None) == is_kept
+
+
+def test_in_a_steady_recording_most_rounds_only_look_and_no_frame_is_missed(bench):
+    bench.draw(5)
+    capture = bench.capture(gather=("calls",))
+    has_read = []
+    for _ in range(60):
+        bench.draw(100)
+        has_read.append(bench.drain.run(capture, None) is not None)
+    assert all(has_read[:15])
+    assert sum(has_read[-30:]) == 10
+    capture.stop("stopped")
+    bench.draw(100)
+    _, rows = bench.finish(capture)
+    assert len(rows("frames")) == len(rows("calls")) == 60
