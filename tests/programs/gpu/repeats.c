@@ -39,7 +39,7 @@ int main(void)
         glDrawArrays(GL_TRIANGLES, 0, 0);
         glEndList();
         draw(70, 21);
-        frame % 2 ? swap() : glprof_frame();
+        swap();
     }
     glFinish();
     swap();
