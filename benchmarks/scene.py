@@ -78,13 +78,16 @@ def _launcher(way: str, folder: Path) -> Launcher:
 
 
 def _show_stated_cost(command: list[object], path: Path, measured: Result) -> None:
-    """From a run that is never stopped, since an agent hurries after each stop."""
+    """From a run that is never stopped. Costs are compared as shares of a frame, since the machine's speed drifts."""
     options = ["-o", path, "--gather", "calls,gpu", "--delay", 2, "--seconds", 12]
     output_of([*radeonsi(), *_RECORD, *options, "--", *command])
-    probe = support.report(path)["probe"]
+    found = support.report(path)
+    probe = found["probe"]
     share = probe["agent_cpu_share"] + probe["recorder_cpu_share"]
     show("  agent and recorder under calls,gpu, of a core", f"{share:.1%}", "at most 10%", share <= 0.1)
-    ratio = measured.slower * measured.bare_ns / probe["total_ns"]
-    show("  the cost as the recording states it", units.duration(probe["total_ns"]))
-    show("    of that, in the probe", units.duration(probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]))
+    without_ns = found["frames"]["mean_ns"] - probe["total_ns"]
+    stated, in_probe_ns = probe["total_ns"] / without_ns, probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]
+    ratio = measured.slower / stated
+    show("  slower as the recording states it", f"{stated:+.1%}")
+    show("    of that, in the probe", f"{in_probe_ns / without_ns:+.1%}")
     show("  the measured cost, as a multiple of the stated", f"{ratio:.2f}", "within 1.5", 1 / 1.5 <= ratio <= 1.5)

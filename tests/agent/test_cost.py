@@ -26,7 +26,8 @@ def test_memory_follows_the_backlog_and_the_cost_is_stated(build, spawn, tmp_pat
     probe = found["probe"]
     beside_ns = (probe["agent_cpu_share"] + probe["recorder_cpu_share"]) * found["frames"]["mean_ns"]
     inside_ns = probe["calls_ns"] + probe["hooks_ns"] + probe["injected_ns"]
-    assert probe["total_ns"] == pytest.approx(inside_ns + beside_ns, rel=0.01)
+    waited_ns = support.opened(tmp_path / "r").frames["preempted_ns"].mean()
+    assert probe["total_ns"] == pytest.approx(inside_ns + min(beside_ns, waited_ns), rel=0.01)
 
 
 def test_the_time_of_hooks_is_measured(build, tmp_path):

@@ -37,7 +37,7 @@ class ProbeShare:
     calls_ns: int | None  # Of timing calls, which can be taken off.
     hooks_ns: int | None  # Of following what they do.
     injected_ns: int | None  # Of its own GL work.
-    total_ns: int | None  # Those three, and a frame's share of glprof's CPU time beside the program.
+    total_ns: int | None  # Those three, and as much of that thread's wait for a CPU as glprof can have caused.
     agent_cpu_share: float | None  # Of one core.
     recorder_cpu_share: float | None
     watched_p50_ns: int | None  # The median frame just before the recording.
@@ -122,10 +122,14 @@ def probe_share(selection: Selection) -> ProbeShare:
     cpu, watched = cost.cpu_shares(selection.reader), cost.watched_frames(selection)
     sentences += cost.cpu_sentences(cpu)
     total_ns = None
-    if count and cpu.on_target is not None:
-        total_ns = sum(parts_ns) + round(cpu.on_target * elapsed_ns(ordinary) / count)
-        sentences.insert(0, f"In all, glprof used {units.duration(total_ns)} of the target's CPU time a frame.")
-        sentences.append("That slows the program only where no core is spare.")
+    # In a sandbox, the kernel is asked for neither the CPU time nor the wait.
+    if cpu.on_target is not None and mean_ns("cpu_ns") is not None:
+        waited_ns = mean_ns("preempted_ns") or 0
+        total_ns = sum(parts_ns) + min(waited_ns, round(cpu.on_target * elapsed_ns(ordinary) / count))
+        sentences.insert(0, f"In all, glprof held the program up for about {a_frame(total_ns)}.")
+        sentences.append(
+            f"That counts only as far as the program waited for a CPU: {units.duration(waited_ns)} a frame."
+        )
     if watched and count:
         sentences.append(cost.watched_sentence(watched, int(np.median(ordinary.frames["duration_ns"]))))
     watched_ns = watched.median_ns if watched else None
