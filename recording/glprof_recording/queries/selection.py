@@ -71,7 +71,7 @@ class Selection:
     @cached_property
     def numbers(self) -> NDArray[np.intp]:
         """The numbers of the selected frames, in order."""
-        return np.concatenate([np.arange(first, last + 1) for first, last in self._runs])
+        return self._selected(self._layout.numbers)
 
     @cached_property
     def frames(self) -> Rows:
@@ -120,7 +120,10 @@ class Selection:
     @property
     def starts_ns(self) -> NDArray[np.int64]:
         """`frame_starts_ns` of the selected frames."""
-        parts = [self.frame_starts_ns[first : last + 1] for first, last in self._runs]
+        return self._selected(self.frame_starts_ns)
+
+    def _selected(self, values: Rows) -> Rows:
+        parts = [values[first : last + 1] for first, last in self._runs]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     @property
@@ -152,6 +155,8 @@ class Selection:
 class _Layout:
     def __init__(self, frames: Rows) -> None:
         self.frames = frames
+        self.numbers = np.arange(len(frames))
+        self.numbers.flags.writeable = False  # Selections share it.
         self.starts_ns = np.ascontiguousarray(frames["start_ns"])
         # The frames that the next does not follow at once.
         self.breaks = np.flatnonzero(np.diff(self.starts_ns) > frames["duration_ns"][:-1])

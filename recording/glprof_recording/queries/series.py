@@ -1,8 +1,9 @@
 """Figures for each frame, as graphs draw them. A series has one value a frame, and -1 where it was not measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntFlag
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -109,14 +110,26 @@ class Columns:
 
 def extended(known: Rows | None, whole: Selection, measure: Callable[[Selection], Rows]) -> Rows:
     """`measure` of every frame, along the last axis. Of a recording that has grown, only the end is read again."""
-    parts, first, end = [], 0, len(whole.all_frames)
+    first, end = 0, len(whole.all_frames)
     if known is not None and (count := known.shape[-1]) and not whole.is_sliced:
         settled = int(np.searchsorted(whole.frame_starts_ns, whole.frame_starts_ns[count - 1] - LATE_NS))
         first = max(min(settled, count - 2 * NEIGHBOURS - 1), 0)
-        parts.append(known[..., :first])
-    if first < end:
-        parts += map(measure, in_pieces(whole.of_frames(FrameRange(first, end - 1))))
-    return np.concatenate(parts, axis=-1) if parts else measure(whole)
+    if not end:
+        return measure(whole)
+    parts = map(measure, in_pieces(whole.of_frames(FrameRange(first, end - 1))))
+    return _joined(chain([known[..., :first]], parts) if known is not None and first else parts, end)
+
+
+def _joined(parts: Iterator[Rows], length: int) -> Rows:
+    """Like np.concatenate, which would need all parts in memory beside their copy."""
+    joined, at = None, 0
+    for part in parts:
+        if joined is None:
+            joined = np.empty((*part.shape[:-1], length), part.dtype)
+        joined = joined.astype(np.result_type(joined, part), copy=False)
+        joined[..., at : at + part.shape[-1]] = part
+        at += part.shape[-1]
+    return np.asarray(joined)
 
 
 def frame_times(selection: Selection) -> Rows:

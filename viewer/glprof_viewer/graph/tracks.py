@@ -32,6 +32,7 @@ class Track:
         self.values: Rows | None = None
         self._workspace, self._changed, self._measure = workspace, changed, measure
         self._query = workspace.query("Graph")
+        self._asked_of: Selection | None = None
 
     def choose(self, measure: Measure | None) -> None:
         self._measure = measure
@@ -41,11 +42,12 @@ class Track:
 
     def forget(self) -> None:
         self._query.cancel()
-        self.values = None
+        self.values = self._asked_of = None
 
     def catch_up(self) -> None:
         whole, measure = self._workspace.whole, self._measure
-        if whole and measure:
+        if whole and measure and whole is not self._asked_of:
+            self._asked_of = whole
             # `values` is read when the work starts, since an earlier answer may arrive before then.
             self._query.run(
                 lambda: series.extended(self.values, whole, measure),
