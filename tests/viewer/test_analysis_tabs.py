@@ -82,6 +82,13 @@ def test_frames(window):
     assert window.workspace.selection.ranges == (FrameRange(20, 20), FrameRange(41, 41))
 
 
+def test_a_long_verdict_does_not_push_the_words_out_of_sight(window):
+    tab = driving.show_tab(window, "Frames")
+    tab.verdict.setText("Held back by the CPU, in the program's own code " * 3)
+    driving.until(lambda: tab.verdict.height() > 2 * tab.verdict.fontMetrics().height())
+    assert tab.method.visibleRegion().boundingRect().width() == tab.method.width()
+
+
 def test_zones_have_gl_calls_as_leaves(window):
     driving.drag_frames(window, 0, 9)
     tab = driving.show_tab(window, "Zones")

@@ -68,7 +68,7 @@ class FramesTab(Tab[_Answer]):
         spread = widgets.column(widgets.row(*tiles, margin_px=10, spacing_px=14), self.histogram, self.coverage)
         spread.setStretchFactor(self.histogram, 1)
 
-        self.verdict, self.evidence = widgets.label(bold=True), widgets.label(wrap=True)
+        self.verdict, self.evidence = widgets.label(bold=True, wrap=True), widgets.label(wrap=True)
         self.method = widgets.label(faint=True, wrap=True)
         words = QScrollArea()
         words.setWidgetResizable(True)

@@ -127,9 +127,8 @@ def probe_share(selection: Selection) -> ProbeShare:
         waited_ns = mean_ns("preempted_ns") or 0
         total_ns = sum(parts_ns) + min(waited_ns, round(cpu.on_target * elapsed_ns(ordinary) / count))
         sentences.insert(0, f"In all, glprof held the program up for about {a_frame(total_ns)}.")
-        sentences.append(
-            f"That counts only as far as the program waited for a CPU: {units.duration(waited_ns)} a frame."
-        )
+        waited = f"{units.duration(waited_ns)} a frame"
+        sentences.append(f"That delays the program only while it waits for a CPU, which it did for {waited}.")
     if watched and count:
         sentences.append(cost.watched_sentence(watched, int(np.median(ordinary.frames["duration_ns"]))))
     watched_ns = watched.median_ns if watched else None
