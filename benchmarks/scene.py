@@ -14,7 +14,7 @@ from benchmarks._measure import figure, output_of, show
 from glprof_protocol import units
 from tests import support
 
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", 8))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 12))
 FRAME_NS = float(os.environ.get("BENCH_FRAME_MS", 3.4)) * 1e6
 TARGETS = {"watched": 0.015, "frames": 0.015, "calls,gpu": 0.08, "calls,gpu,samples": 0.12}
 PEERS = ["apitrace", "perf"]
