@@ -75,8 +75,7 @@ class Selection:
 
     @cached_property
     def frames(self) -> Rows:
-        parts = [self.all_frames[first : last + 1] for first, last in self._runs]
-        frames = parts[0] if len(parts) == 1 else tables.concatenate(parts, FRAMES.dtype)
+        frames = self._selected(self.all_frames)
         # Whoever selects only these wants their figures.
         if (
             self.ranges
@@ -124,7 +123,7 @@ class Selection:
 
     def _selected(self, values: Rows) -> Rows:
         parts = [values[first : last + 1] for first, last in self._runs]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return parts[0] if len(parts) == 1 else tables.concatenate(parts, values.dtype)
 
     @property
     def frame_starts_ns(self) -> NDArray[np.int64]:
